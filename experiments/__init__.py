@@ -1,0 +1,1 @@
+"""The papers' experiments, as absl binaries: `python -m experiments.NAME`."""

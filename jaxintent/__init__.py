@@ -1,0 +1,41 @@
+"""Intent detection and slot filling in JAX."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jaxintent.errors import InputError as InputError
+    from jaxintent.evaluation.metrics import evaluate as evaluate
+    from jaxintent.io.datasets import read_dataset as read_dataset
+    from jaxintent.models.joint import JointClassifier as JointClassifier
+    from jaxintent.models.loading import load as load
+    from jaxintent.text.examples import Dataset as Dataset
+    from jaxintent.text.examples import Entity as Entity
+    from jaxintent.text.examples import Example as Example
+    from jaxintent.text.predictions import Prediction as Prediction
+
+# Names load on first use, so that `import jaxintent` does not start JAX.
+_HOMES = {
+    "Dataset": "text.examples",
+    "Entity": "text.examples",
+    "Example": "text.examples",
+    "InputError": "errors",
+    "JointClassifier": "models.joint",
+    "Prediction": "text.predictions",
+    "evaluate": "evaluation.metrics",
+    "load": "models.loading",
+    "read_dataset": "io.datasets",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "kernels":
+        return import_module("jaxintent.kernels")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'jaxintent' has no attribute {name!r}")
+    return getattr(import_module(f"jaxintent.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "kernels"]

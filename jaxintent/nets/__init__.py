@@ -1,0 +1,1 @@
+"""Thin Flax modules that declare parameters and wire kernels."""

@@ -1,0 +1,1 @@
+"""Examples, predictions, tokens, tags and batches, with no JAX and no files."""
