@@ -1,0 +1,82 @@
+"""Files read in place, whether plain, gzipped or inside a zip."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from io import BufferedReader, TextIOWrapper
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+from jaxintent.errors import InputError
+
+BUFFER_BYTES = 1 << 20
+
+
+class Opened(NamedTuple):
+    """The unpacked bytes, with the suffix and, where it is known, the size that they have."""
+
+    stream: BufferedReader
+    suffix: str
+    size: int | None
+
+
+@contextmanager
+def open_unpacked(path: Path) -> Iterator[Opened]:
+    """Opens `a.txt`, `a.txt.gz`, `a.zip` or `a.zip/b.txt`. A failed read is an InputError."""
+    try:
+        with ExitStack() as stack:
+            raw, name, size = _open(path, stack)
+            buffered = BufferedReader(stack.enter_context(raw), BUFFER_BYTES)
+            yield Opened(buffered, Path(name).suffix.lower(), size)
+    except (BadZipFile, gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"the archive is damaged or cut short ({error})", path) from None
+    except NotImplementedError as error:
+        raise InputError(f"unpack this archive first ({error})", path) from None
+    except OSError as error:
+        raise InputError(error.strerror or "cannot be read", path) from None
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIOWrapper]:
+    """As `open_unpacked`, for UTF-8 text."""
+    with open_unpacked(path) as opened, TextIOWrapper(opened.stream, "utf-8-sig") as text:
+        try:
+            yield text
+        except UnicodeError:
+            raise InputError("this is not UTF-8 text; save it as UTF-8", path) from None
+
+
+def enclosing_zip(path: Path) -> Path | None:
+    """The zip file that `path` is, or leads into."""
+    zips = (each for each in (path, *path.parents) if each.suffix.lower() == ".zip")
+    return next((each for each in zips if each.is_file()), None)
+
+
+def _open(path: Path, stack: ExitStack) -> tuple[Any, str, int | None]:
+    if archive_path := enclosing_zip(path):
+        archive = stack.enter_context(ZipFile(archive_path))
+        member = _member(archive, archive_path, path)
+        return archive.open(member), member.filename, member.file_size
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path), path.stem, None
+    size = path.stat().st_size
+    return path.open("rb", buffering=0), path.name, size or None
+
+
+def _member(archive: ZipFile, archive_path: Path, path: Path) -> ZipInfo:
+    files = {info.filename: info for info in archive.infolist() if _is_content(info)}
+    name = path.relative_to(archive_path).as_posix()
+    if name in files:
+        return files[name]
+    if not files:
+        raise InputError("the archive is empty", archive_path)
+    if path == archive_path and len(files) == 1:
+        return next(iter(files.values()))
+    example = archive_path / next(iter(files))
+    raise InputError(f"the archive holds {', '.join(files)}; name one, as in {example}", path)
+
+
+def _is_content(info: ZipInfo) -> bool:
+    return not (info.is_dir() or info.filename.startswith("__MACOSX/"))
