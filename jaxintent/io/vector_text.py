@@ -56,9 +56,10 @@ def _digits(row: np.ndarray) -> bytes:
 
 def _layout(stream: Iterable[bytes], path: Path) -> tuple[Iterator[Line], int, int | None]:
     """The lines that hold rows, the numbers in a row, and the rows that a header promises."""
-    lines = (line for line in enumerate(stream, 1) if line[1].removeprefix(BOM_UTF8).strip())
+    raw = iter(stream)
+    raw = chain([next(raw, b"").removeprefix(BOM_UTF8) or b"\n"], raw)
+    lines = (line for line in enumerate(raw, 1) if not line[1].isspace())
     number, opening = next(lines, (0, b""))
-    opening = opening.removeprefix(BOM_UTF8)
     if not opening:
         raise InputError("the file holds no vectors", path)
     if header := HEADER.fullmatch(opening):
@@ -127,7 +128,7 @@ def _decode(word: bytes, path: Path, number: int) -> str:
 def _parse(block: list[Row], width: int, path: Path) -> np.ndarray:
     try:
         numbers = [row.numbers for row in block]
-        table = np.loadtxt(numbers, np.float32, comments=None).reshape(len(block), width)
+        table = np.loadtxt(numbers, np.float32, comments=None, delimiter=" ", ndmin=2)
     except ValueError:
         raise _first_fault(block, width, path) from None
     require_finite([row.word for row in block], table, lambda row: f"{path}:{block[row].line}")
