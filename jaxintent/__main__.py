@@ -1,0 +1,3 @@
+from jaxintent.cli.main import main
+
+main()

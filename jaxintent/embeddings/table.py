@@ -1,0 +1,126 @@
+"""A frozen vector for any word."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from os import PathLike, fspath
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from jaxintent.errors import InputError
+from jaxintent.io.hub import UnavailableError, read_piece_table
+from jaxintent.io.vectors import is_vector_path, read_vectors
+from jaxintent.text.corpus import starts_of
+from jaxintent.text.tokens import fold
+from jaxintent.text.vectors import WordVectors
+
+VectorSource = str | PathLike[str] | WordVectors
+
+# Markers begin with a space, which no word of a text can.
+UNKNOWN, BEGIN, END = " unknown", " begin", " end"
+# From a vector file, this many leading (most frequent) words are kept beside the training words.
+SPARE_WORDS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """A checkpoint's word pieces. The row of its unknown piece is zeros."""
+
+    tokenizer_json: str
+    vectors: np.ndarray
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_str(self.tokenizer_json)
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        return tokenizer
+
+    def lookup(self, words: Sequence[str]) -> np.ndarray:
+        """The mean of each word's pieces."""
+        encoding = self.tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
+        counts = np.bincount(np.array(encoding.word_ids, np.int64), minlength=len(words))
+        pieces, starts = np.array(encoding.ids, np.int64), starts_of(counts)
+        sums = np.zeros((len(words), self.vectors.shape[1]), np.float32)
+        for position in range(counts.max(initial=0)):
+            longer = np.flatnonzero(counts > position)
+            sums[longer] += self.vectors[pieces[starts[longer] + position]]
+        return sums / np.maximum(counts, 1, dtype=np.float32)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class WordTable:
+    """A word's own row if it has one; else its pieces' mean, the `UNKNOWN` row, or zeros."""
+
+    whole: WordVectors
+    pieces: Pieces | None = None
+
+    @property
+    def width(self) -> int:
+        return self.whole.vectors.shape[1]
+
+    def lookup(self, words: Sequence[str]) -> np.ndarray:
+        if self.pieces:
+            vectors = self.pieces.lookup(words)
+        else:
+            vectors = np.zeros((len(words), self.width), np.float32)
+            vectors[:] = self.whole[UNKNOWN] if UNKNOWN in self.whole else 0
+        if len(self.whole):
+            rows = self.whole.rows(words)
+            vectors[rows >= 0] = self.whole.vectors[rows[rows >= 0]]
+        return vectors
+
+    def with_rows(self, vectors: np.ndarray) -> "WordTable":
+        return replace(self, whole=WordVectors(self.whole.words, vectors))
+
+    def to_saved(self) -> tuple[dict[str, np.ndarray], dict[str, bytes]]:
+        arrays = {"table/words": self.whole.vectors}
+        files = {"words.txt": "".join(f"{word}\n" for word in self.whole.words).encode()}
+        if self.pieces:
+            arrays["table/pieces"] = self.pieces.vectors.astype(np.float16)
+            files["tokenizer.json"] = self.pieces.tokenizer_json.encode()
+        return arrays, files
+
+    @classmethod
+    def from_saved(cls, arrays: dict[str, Any], files: dict[str, bytes]) -> "WordTable":
+        whole = WordVectors(files["words.txt"].decode().split("\n")[:-1], arrays["table/words"])
+        if "table/pieces" not in arrays:
+            return cls(whole)
+        vectors = arrays["table/pieces"].astype(np.float32)
+        return cls(whole, Pieces(files["tokenizer.json"].decode(), vectors))
+
+
+def no_words(width: int) -> WordVectors:
+    return WordVectors([], np.zeros((0, width), np.float32))
+
+
+def open_table(source: VectorSource, wanted: Collection[str], spare: int) -> WordTable:
+    """The table of a checkpoint, or of a file's `wanted` words and its `spare` first ones."""
+    if isinstance(source, WordVectors):
+        return WordTable(_folded(source))
+    if is_vector_path(fspath(source)):
+        return WordTable(_folded(read_vectors(fspath(source), wanted, first=spare)))
+    try:
+        tokenizer_json, vectors = read_piece_table(fspath(source))
+    except UnavailableError as error:
+        remedy = "to train with no download, use --model joint --vectors learned"
+        raise InputError(f"{error}; {remedy}") from error
+    # Rounded as they are saved, so that a fitted model and its saved copy agree exactly.
+    pieces = Pieces(tokenizer_json, vectors.astype(np.float16).astype(np.float32))
+    unknown = getattr(pieces.tokenizer.model, "unk_token", None) or "<unk>"
+    if (row := pieces.tokenizer.token_to_id(unknown)) is not None:
+        pieces.vectors[row] = 0
+    return WordTable(no_words(vectors.shape[1]), pieces)
+
+
+def _folded(vectors: WordVectors) -> WordVectors:
+    """One row for each folded word: that of the word itself, or else of its first other form."""
+    forms = list(enumerate(map(fold, vectors.words)))
+    exact = ((row, word) for row, word in forms if word == vectors.words[row])
+    rows: dict[str, int] = {}
+    for row, word in chain(exact, forms):
+        rows.setdefault(word, row)
+    return WordVectors(list(rows), np.asarray(vectors.vectors[list(rows.values())], np.float32))

@@ -1,0 +1,119 @@
+"""A model on disk: a JSON manifest, and files named by their content.
+
+A new model is written beside its place and renamed. Over an old model, the new files are moved in
+and the manifest is then replaced in one step, so the folder always holds one whole model.
+"""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+
+from jaxintent.errors import InputError
+from jaxintent.io.atomic import replacing
+
+FORMAT = "jaxintent"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+_WEIGHTS = "weights.safetensors"
+
+
+class SavedModel(NamedTuple):
+    kind: str
+    description: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+    files: dict[str, bytes]
+
+
+def check_destination(folder: Path) -> list[str]:
+    """Refuses a place that holds anything but a model, and returns that model's files."""
+    if not folder.exists():
+        if not next(parent for parent in folder.absolute().parents if parent.exists()).is_dir():
+            raise InputError("a part of this path is a file, not a folder", folder)
+        return []
+    if folder.is_dir() and not any(folder.iterdir()):
+        return []
+    try:
+        manifest = _manifest(folder)
+    except InputError:
+        raise InputError("this is not a model folder, so it is not replaced", folder) from None
+    named = {file.get("file") for file in manifest["files"].values()}
+    return [path.name for path in folder.iterdir() if path.name in named]
+
+
+def write_model(folder: Path, model: SavedModel) -> None:
+    old_files = check_destination(folder)
+    arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
+    contents = {_WEIGHTS: safetensors.numpy.save(arrays), **model.files}
+    files = {name: _entry(name, content) for name, content in contents.items()}
+    manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": model.kind}
+    manifest |= {**model.description, "files": files}
+    manifest["sha256"] = _checksum(manifest)
+    new_files = {files[name]["file"]: content for name, content in contents.items()}
+    new_files[MANIFEST] = json.dumps(manifest, indent=1).encode()
+
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # A folder that exists may be a mounted volume, and a rename cannot cross into one.
+    beside = folder if (folder / MANIFEST).exists() else folder.parent
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=beside) as scratch:
+        staged = Path(scratch) / "model"
+        for name, content in new_files.items():
+            with replacing(staged / name) as path:
+                path.write_bytes(content)
+        if folder.exists():
+            for name in new_files:
+                (staged / name).replace(folder / name)
+        else:
+            staged.rename(folder)
+    for name in set(old_files) - new_files.keys():
+        (folder / name).unlink(missing_ok=True)
+
+
+def read_model(folder: Path) -> SavedModel:
+    manifest = _manifest(folder)
+    if (version := manifest.get("format_version")) != FORMAT_VERSION:
+        cause = f"this model has format version {version}, and this release reads {FORMAT_VERSION}"
+        raise InputError(f"{cause}; upgrade jaxintent", folder)
+    if manifest.pop("sha256", None) != _checksum(manifest):
+        raise InputError("damaged or edited: its checksum does not match", folder / MANIFEST)
+    files = {name: _content(folder, entry) for name, entry in manifest.pop("files").items()}
+    arrays = safetensors.numpy.load(files.pop(_WEIGHTS))
+    return SavedModel(manifest["model"], manifest, arrays, files)
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    if not (folder / MANIFEST).is_file():
+        cause = f"not a model folder: it has no {MANIFEST}" if folder.exists() else "no such model"
+        raise InputError(cause, folder)
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (ValueError, RecursionError):
+        raise InputError("damaged or cut short", folder / MANIFEST) from None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise InputError("not the manifest of a jaxintent model", folder / MANIFEST)
+    return {"files": {}} | manifest
+
+
+def _entry(name: str, content: bytes) -> dict[str, str]:
+    digest = hashlib.sha256(content).hexdigest()
+    return {"file": f"{Path(name).stem}-{digest[:12]}{Path(name).suffix}", "sha256": digest}
+
+
+def _content(folder: Path, entry: Mapping[str, str]) -> bytes:
+    path = folder / Path(entry["file"]).name
+    if not path.is_file():
+        raise InputError("this file of the model is missing", path)
+    content = path.read_bytes()
+    if hashlib.sha256(content).hexdigest() != entry["sha256"]:
+        raise InputError("damaged or cut short: its checksum does not match", path)
+    return content
+
+
+def _checksum(manifest: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()

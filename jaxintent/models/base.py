@@ -1,0 +1,141 @@
+"""What every estimator shares: scikit-learn's conventions, `parse` and `save`."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from jaxintent.errors import DataWarning, InputError
+from jaxintent.io.model_folder import SavedModel, write_model
+from jaxintent.models.tagger import Analysis
+from jaxintent.text.examples import Example, check_text
+from jaxintent.text.predictions import RANKING_LENGTH, Prediction, RankedIntent
+from jaxintent.text.tokens import Splitter
+
+Texts = Iterable[str] | Iterable[Example]
+
+# Long inputs go through in pieces of about this many characters, which bounds the memory.
+_PIECE_CHARACTERS = 200_000
+
+
+class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
+    kind: ClassVar[str]
+    classes_: np.ndarray
+
+    @abstractmethod
+    def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis: ...
+
+    @abstractmethod
+    def _to_saved(self) -> SavedModel: ...
+
+    def parse(self, texts: Texts) -> list[Prediction]:
+        """The intents and slots of each text. Text with no words gets `nlu_fallback`."""
+        pieces = self._pieces(texts)
+        return [p for piece in pieces for p in self._predictions(piece, self._analyse(piece, True))]
+
+    def predict_proba(self, X: Texts) -> np.ndarray:
+        """[texts, intents], with columns in the order of `classes_`."""
+        rows = [self._analyse(piece, slots=False).probabilities for piece in self._pieces(X)]
+        return np.concatenate([np.empty((0, len(self.classes_))), *rows])
+
+    def predict(self, X: Texts) -> np.ndarray:
+        """The likeliest of `classes_` for each text."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def score(self, X: Texts, y: Any = None, sample_weight: Any = None) -> float:
+        """Intent accuracy. Examples bring their own intents."""
+        examples, _ = labelled(X, y)
+        right = self.predict(examples).astype(str) == [example.intent for example in examples]
+        return float(np.average(right, weights=sample_weight))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Writes a model folder. It replaces an older model, and nothing else."""
+        check_is_fitted(self)
+        write_model(Path(folder), self._to_saved())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _pieces(self, items: Texts) -> Iterator[list[str]]:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        piece, size = [], 0
+        for number, item in enumerate(_listed(items)):
+            text = item.text if isinstance(item, Example) else item
+            check_text(text, f"texts[{number}]")
+            piece.append(text)
+            if (size := size + len(text) + 1) >= _PIECE_CHARACTERS:
+                yield piece
+                piece, size = [], 0
+        if piece:
+            yield piece
+
+    def _predictions(self, texts: list[str], analysis: Analysis) -> Iterator[Prediction]:
+        order = np.argsort(-analysis.probabilities, axis=1, kind="stable")[:, :RANKING_LENGTH]
+        names = self.classes_.astype(str).astype(object)[order].ravel().tolist()
+        confidences = np.take_along_axis(analysis.probabilities, order, axis=1).ravel().tolist()
+        ranked, width = list(map(RankedIntent, names, confidences)), order.shape[1]
+        for row, text in enumerate(texts):
+            ranking = ranked[row * width : (row + 1) * width]
+            prediction = Prediction(text, ranking[0], ranking, analysis.entities[row])
+            yield prediction.abstaining() if analysis.blank[row] else prediction
+
+
+def labelled(X: Texts, y: Any) -> tuple[list[Example], list[Any]]:
+    """Examples and their labels, from examples alone or from texts and labels."""
+    items = _listed(X)
+    if y is None:
+        if not all(isinstance(item, Example) for item in items):
+            raise InputError("give examples, or texts and their intents")
+        return items, [item.intent for item in items]
+    labels = [label.item() if isinstance(label, np.generic) else label for label in y]
+    if len(labels) != len(items):
+        raise InputError(f"there are {len(items)} texts but {len(labels)} intents")
+    examples = []
+    for number, (item, label) in enumerate(zip(items, labels, strict=True)):
+        place = f"texts[{number}]"
+        if not (isinstance(label, str | int) and type(label) is type(labels[0])):
+            raise InputError(f"intents must be all strings or all integers, not {label!r}", place)
+        if isinstance(item, Example):
+            examples.append(replace(item, intent=str(label)))
+        else:
+            examples.append(Example(item, str(label), place=place))
+    return examples, labels
+
+
+def training_set(X: Texts, y: Any) -> tuple[list[Example], np.ndarray, np.ndarray]:
+    """Examples in an order that does not depend on the given one, the classes, and each's class."""
+    rows, split = [], Splitter().split
+    for example, label in zip(*labelled(X, y), strict=True):
+        if example.text[:1].isalnum() or split(example.text):
+            rows.append((example, label))
+        else:
+            message = f"{example.place or 'an example'}: left out, since it has no words"
+            warnings.warn(message, DataWarning, stacklevel=3)
+    rows.sort(key=lambda row: (row[0].text, row[0].intent, row[0].spans()))
+    classes, numbers = np.unique([label for _, label in rows], return_inverse=True)
+    if len(classes) < 2:
+        found = f"only {classes[0].item()!r}" if len(classes) else "no examples"
+        raise InputError(f"training needs two intents or more, and the data has {found}")
+    return [example for example, _ in rows], classes, numbers
+
+
+def _listed(items: Texts) -> list[Any]:
+    if isinstance(items, str | bytes):
+        raise InputError("expected a list of texts, not one string: put it in a list")
+    if getattr(items, "ndim", 1) != 1:
+        raise InputError("expected one column of texts, not a table")
+    return list(items)

@@ -1,0 +1,135 @@
+"""The joint intent and slot model as a scikit-learn estimator."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from os import PathLike, fspath
+from typing import Any, Self
+
+import numpy as np
+
+from jaxintent.embeddings.table import VectorSource
+from jaxintent.errors import InputError
+from jaxintent.io.model_folder import SavedModel
+from jaxintent.models.base import IntentClassifier, Texts, labelled, training_set
+from jaxintent.models.joint_settings import JointSettings, resolve
+from jaxintent.models.joint_training import Checkpoint, train_tagger
+from jaxintent.models.tagger import Analysis, Tagger
+from jaxintent.text.examples import Example
+
+
+class JointClassifier(IntentClassifier):
+    """Word vectors under a BiLSTM, with one head for the intent and one for the slots.
+
+    Args:
+        preset: "paper" for the model of Kim et al. (2016); None for the best that we measured.
+        vectors: a Hugging Face name, a checkpoint's folder, a vector file, `WordVectors`,
+            "learned" (random, with no download), or "one-hot" (with the paper's preset).
+        update_vectors: with the paper's preset, train the word vectors too.
+        epochs, hidden_size, batch_size, learning_rate, dropout: None leaves the preset's value.
+        patience: stop after this many epochs with no gain on the validation set.
+        seed: the same seed and examples, in any order, give the same weights on the same CPU.
+        progress: show a progress bar on a terminal.
+
+    Attributes:
+        classes_: the intents, sorted.
+        epoch_: the epoch whose weights were kept.
+        history_: for each epoch, its `loss` and, where it was measured, `valid_accuracy`.
+    """
+
+    kind = "joint"
+
+    def __init__(
+        self,
+        *,
+        preset: str | None = None,
+        vectors: VectorSource | None = None,
+        update_vectors: bool = False,
+        epochs: int | None = None,
+        hidden_size: int | None = None,
+        batch_size: int | None = None,
+        learning_rate: float | None = None,
+        dropout: float | None = None,
+        patience: int | None = None,
+        seed: int = 0,
+        progress: bool = False,
+    ) -> None:
+        self.preset = preset
+        self.vectors = vectors
+        self.update_vectors = update_vectors
+        self.epochs = epochs
+        self.hidden_size = hidden_size
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.dropout = dropout
+        self.patience = patience
+        self.seed = seed
+        self.progress = progress
+
+    def fit(self, X: Texts, y: Any = None, *, valid: Iterable[Example] | None = None) -> Self:
+        """Trains on examples, or on texts and intents. `valid` chooses the epoch to keep."""
+        settings = self._settings()
+        examples, classes, intents = training_set(X, y)
+        held_out = [] if valid is None else labelled(valid, None)[0]
+        checkpoints = train_tagger(
+            examples, intents, self.vectors, settings, int(self.seed), self.progress
+        )
+        kept, self.history_ = _choose(checkpoints, held_out, classes, settings)
+        self.tagger_, self.epoch_, self.classes_ = kept.tagger, kept.epoch, classes
+        return self
+
+    def _settings(self) -> JointSettings:
+        if not (isinstance(self.seed, Integral) and self.seed >= 0):
+            raise InputError(f"seed must be a whole number, 0 or more, not {self.seed!r}")
+        chosen = self.get_params().items()
+        return resolve(self.preset, **{k: v for k, v in chosen if hasattr(JointSettings, k)})
+
+    def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
+        return self.tagger_.analyse(texts, slots)
+
+    def _to_saved(self) -> SavedModel:
+        description, arrays, files = self.tagger_.to_saved()
+        settings = {name: _plain(value) for name, value in self.get_params().items()}
+        about = {"settings": settings, "intents": self.classes_.tolist(), "epoch": self.epoch_}
+        return SavedModel(self.kind, about | description, arrays, files)
+
+    @classmethod
+    def from_saved(cls, saved: SavedModel) -> Self:
+        model = cls(**saved.description["settings"])
+        model.tagger_, model.epoch_ = Tagger.from_saved(saved), saved.description["epoch"]
+        model.classes_ = np.array(saved.description["intents"])
+        return model
+
+
+def _choose(
+    checkpoints: Iterable[Checkpoint],
+    valid: list[Example],
+    classes: np.ndarray,
+    settings: JointSettings,
+) -> tuple[Checkpoint, list[dict[str, float]]]:
+    """The epoch with the best validation accuracy, or the last; and what each epoch scored."""
+    texts, intents = [e.text for e in valid], [e.intent for e in valid]
+    history: list[dict[str, float]] = []
+    best = -1.0
+    for point in checkpoints:
+        history.append({"loss": point.loss})
+        # Under the default's falling rate, only the last epochs are worth choosing among.
+        if valid and (settings.as_paper or settings.patience or point.epoch >= 0.9 * point.epochs):
+            guesses = point.tagger.analyse(texts, slots=False).probabilities.argmax(axis=1)
+            accuracy = float(np.mean(classes.astype(str)[guesses] == intents))
+            history[-1]["valid_accuracy"] = accuracy
+            if accuracy > best or (accuracy == best and not settings.as_paper):
+                best, kept = accuracy, point
+            if settings.patience and point.epoch - kept.epoch >= settings.patience:
+                break
+        else:
+            kept = point
+    return kept, history
+
+
+def _plain(value: Any) -> Any:
+    """A setting as JSON holds it. Objects such as vectors live on in the weights alone."""
+    if isinstance(value, PathLike):
+        return fspath(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    return value if isinstance(value, str | int | float) else None

@@ -1,0 +1,83 @@
+"""Every default of the joint model, and its paper's settings."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+from jaxintent.errors import InputError
+
+DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
+LEARNED, ONE_HOT = "learned", "one-hot"
+
+
+@dataclass(frozen=True)
+class JointSettings:
+    """The defaults were chosen on validation data: see docs/joint-model.md."""
+
+    # Kim et al.'s input and read-out: words split on spaces between two markers, rare words
+    # unknown, the intent from the ends, and the mean of the words' losses.
+    as_paper: bool = False
+    update_vectors: bool = False
+    hidden_size: int = 128
+    feature_size: int = 64
+    crf: bool = True
+    intent_hints: bool = True
+    dropout: float = 0.3
+    input_dropout: float = 0.3
+    word_dropout: float = 0.05
+    slot_swapping: float = 0.3
+    label_smoothing: float = 0.0
+    intent_weight: float = 1.0
+    batch_size: int = 32
+    learning_rate: float = 0.004
+    weight_decay: float = 0.02
+    clip_norm: float | None = 5.0
+    epochs: int | None = None
+    patience: int | None = None
+
+    def epochs_for(self, examples: int, batches: int) -> int:
+        """By default the steps grow as the square root of the examples."""
+        return self.epochs or math.ceil(50 * math.sqrt(examples) / batches)
+
+
+PRESETS = {
+    None: JointSettings(),
+    "paper": JointSettings(
+        as_paper=True,
+        feature_size=0,
+        crf=False,
+        intent_hints=False,
+        dropout=0.5,
+        input_dropout=0.0,
+        word_dropout=0.0,
+        slot_swapping=0.0,
+        label_smoothing=0.0,
+        intent_weight=1.0,
+        batch_size=32,
+        learning_rate=0.001,
+        weight_decay=0.0,
+        clip_norm=None,
+        epochs=100,
+    ),
+}
+# Where there are no pretrained vectors, the hashed features stand in and are this wide.
+LEARNED_SIZE = 128
+
+
+def resolve(preset: str | None, **choices: Any) -> JointSettings:
+    """A preset with the user's choices, checked. None leaves the preset's value."""
+    if preset not in PRESETS:
+        raise InputError(f"there is no preset {preset!r}; the one preset is 'paper'")
+    settings = replace(PRESETS[preset], **{k: v for k, v in choices.items() if v is not None})
+    for name in ("hidden_size", "batch_size", "epochs", "patience"):
+        value = getattr(settings, name)
+        if value is not None and not (isinstance(value, Integral) and int(value) > 0):
+            raise InputError(f"{name} must be a whole number above 0, not {value!r}")
+    if not (isinstance(settings.learning_rate, Real) and 0 < settings.learning_rate < math.inf):
+        raise InputError(f"learning_rate must be above 0, not {settings.learning_rate!r}")
+    if not (isinstance(settings.dropout, Real) and 0 <= settings.dropout < 1):
+        raise InputError(f"dropout must be at least 0 and under 1, not {settings.dropout!r}")
+    if settings.update_vectors and not settings.as_paper:
+        raise InputError("--update-vectors needs --preset paper; the default model learns features")
+    return settings

@@ -1,0 +1,152 @@
+"""From examples to a trained tagger."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from jaxintent import kernels
+from jaxintent.embeddings.table import VectorSource
+from jaxintent.errors import InputError
+from jaxintent.kernels.segments import begins, segment_sum
+from jaxintent.models import joint_inputs
+from jaxintent.models.joint_settings import LEARNED, LEARNED_SIZE, JointSettings
+from jaxintent.models.tagger import Tagger
+from jaxintent.nets.joint import JointNet
+from jaxintent.progress import progress_bar
+from jaxintent.text.batches import Batch, Batcher
+from jaxintent.text.corpus import Corpus, swap_slot_values
+from jaxintent.text.examples import Example
+from jaxintent.text.features import hashed_features
+from jaxintent.text.tags import allowed_moves, tag_count
+from jaxintent.text.tokens import Splitter
+from jaxintent.training.compiling import jit_once
+from jaxintent.training.loop import train
+from jaxintent.training.optimisers import Params, Recipe, one_cycle
+
+
+class Checkpoint(NamedTuple):
+    epoch: int
+    epochs: int
+    loss: float
+    tagger: Tagger
+
+
+@dataclass(frozen=True)
+class JointLoss:
+    """The mean over a batch's sentences of the intent's cross-entropy plus the slots'."""
+
+    net: JointNet
+    settings: JointSettings
+
+    def __call__(self, params: Params, tables: dict[str, Any], batch: Batch) -> jax.Array:
+        net = self.net.bind({"params": params["net"]})
+        vectors = (tables | params)["vectors"][batch.vocabulary]
+        drives = net.project(vectors, tables["features"][batch.vocabulary], batch.seed)
+        drives = [drive[batch.words.ravel()].reshape(*batch.words.shape, -1) for drive in drives]
+        intents, tags = net(drives, batch.segments, len(batch.intents), batch.seed)
+        targets = jax.nn.one_hot(batch.intents, net.intents)
+        targets = optax.smooth_labels(targets, self.settings.label_smoothing)
+        losses = self.settings.intent_weight * optax.softmax_cross_entropy(intents, targets)
+        if net.tags > 1:
+            losses += self._slot_losses(net, tags, batch)
+        return jnp.mean(losses, where=batch.intents >= 0)
+
+    def _slot_losses(self, net: JointNet, logits: jax.Array, batch: Batch) -> jax.Array:
+        segments, count = batch.segments, len(batch.intents)
+        if net.crf:
+            moves = net.transitions(allowed_moves(net.tags))
+            return -kernels.crf_log_likelihood(logits, moves, batch.tags, segments, count)
+        losses = optax.softmax_cross_entropy_with_integer_labels(logits, batch.tags)
+        if not self.settings.as_paper:
+            return segment_sum(losses, segments, count)
+        words = jnp.where(begins(segments) | begins(segments, reverse=True), -1, segments)
+        return kernels.mean_pool(losses[..., None], words, count)[:, 0]
+
+
+def train_tagger(
+    examples: Sequence[Example],
+    intents: np.ndarray,
+    source: VectorSource | None,
+    settings: JointSettings,
+    seed: int,
+    progress: bool,
+) -> Iterator[Checkpoint]:
+    """Trains on examples and the numbers of their intents, and yields after each epoch."""
+    rng = np.random.default_rng(seed)
+    paper = settings.as_paper
+    splitter = Splitter.learn(examples, on_spaces=paper)
+    types = sorted({entity.entity for example in examples for entity in example.entities})
+    words, corpus = joint_inputs.tagged_corpus(examples, intents, splitter, types, markers=paper)
+    if paper:
+        words, corpus = joint_inputs.without_rare_words(words, corpus)
+        table = joint_inputs.closed_vocabulary(source, words, rng)
+        vectors = table.whole.vectors
+    else:
+        table = joint_inputs.open_vocabulary(source, words)
+        vectors = joint_inputs.pretrained(table, words)
+
+    net = _net(settings, table.width, len(words), int(intents.max()) + 1, len(types))
+    params = {"net": _initial_params(net, np.uint32(rng.integers(2**32)))}
+    tables = {"vectors": vectors, "features": hashed_features(words, net.buckets)}
+    updated = ("vectors",) if settings.update_vectors or (paper and source == LEARNED) else ()
+    params |= {name: tables.pop(name) for name in updated}
+    recipe = Recipe(
+        clip_norm=settings.clip_norm, weight_decay=settings.weight_decay, unit_rows=updated
+    )
+
+    batcher = Batcher(corpus.lengths, settings.batch_size, bool(types and settings.slot_swapping))
+    epochs = settings.epochs_for(len(examples), len(batcher))
+    steps, peak = epochs * len(batcher), settings.learning_rate
+    rates = np.full(steps, peak) if paper else one_cycle(peak, steps)
+    dealt = (batcher.epoch(_varied(corpus, settings, rng), rng) for _ in range(epochs))
+    loss = JointLoss(net, replace(settings, epochs=None, patience=None))
+    with progress_bar("Training", steps, progress) as update:
+        for epoch in train(loss, recipe, params, tables, dealt, rates, lambda n: update(advance=n)):
+            if not np.isfinite(epoch.loss):
+                raise InputError(f"training diverged in epoch {epoch.number}; lower learning_rate")
+            update(description=f"Epoch {epoch.number}/{epochs}, loss {epoch.loss:.3f}")
+            if updated:
+                table = table.with_rows(np.asarray(epoch.params["vectors"]))
+            tagger = Tagger(net, epoch.params["net"], splitter, table, types, markers=paper)
+            yield Checkpoint(epoch.number, epochs, epoch.loss, tagger)
+
+
+def _net(settings: JointSettings, width: int, words: int, intents: int, types: int) -> JointNet:
+    return JointNet(
+        vector_size=width,
+        hidden_size=int(settings.hidden_size),
+        intents=intents,
+        tags=tag_count(types),
+        buckets=int(np.clip(2 ** np.ceil(np.log2(2 * words)), 2048, BK if width else 16384)),
+        feature_size=settings.feature_size if width else LEARNED_SIZE,
+        normalise_vectors=not settings.as_paper,
+        max_pooling=not settings.as_paper,
+        crf=settings.crf and types > 0,
+        intent_hints=settings.intent_hints and types > 0,
+        dropout=float(settings.dropout),
+        input_dropout=settings.input_dropout,
+    )
+
+
+import os
+
+BK = int(os.environ.get("BK", 8192))
+
+
+@partial(jit_once, static_argnums=0)
+def _initial_params(net: JointNet, seed: jax.Array) -> Params:
+    return net.init(jax.random.key(seed, impl="threefry2x32"), method="declare")["params"]
+
+
+def _varied(corpus: Corpus, settings: JointSettings, rng: np.random.Generator) -> Corpus:
+    """One epoch's version of the data: some slots trade values, and some words are unknown."""
+    if settings.slot_swapping:
+        corpus = swap_slot_values(corpus, settings.slot_swapping, rng)
+    hidden = rng.random(len(corpus.words)) < settings.word_dropout
+    return corpus._replace(words=np.where(hidden, 0, corpus.words))

@@ -1,0 +1,112 @@
+"""A BiLSTM with an intent head and a slot head (Kim et al. 2016, section 3)."""
+
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from jaxintent import kernels
+from jaxintent.kernels.segments import Segments, spread
+
+
+def _uniform(bound: float) -> Any:
+    return lambda key, shape: jax.random.uniform(key, shape, minval=-bound, maxval=bound)
+
+
+class JointNet(nn.Module):
+    """`project` works on distinct words, and `__call__` on sentences. A `seed` turns on dropout."""
+
+    vector_size: int
+    hidden_size: int
+    intents: int
+    tags: int
+    buckets: int
+    feature_size: int
+    normalise_vectors: bool
+    max_pooling: bool
+    crf: bool
+    intent_hints: bool
+    dropout: float
+    input_dropout: float
+
+    def setup(self) -> None:
+        units, gates = self.hidden_size, 4 * self.hidden_size
+        zeros = nn.initializers.zeros
+        lstm, head = _uniform(units**-0.5), _uniform((2 * units) ** -0.5)
+        ways = "forward", "backward"
+        # Vectors and features have weights apart, so that frozen vectors cost no gradient.
+        widths = {"vector": self.vector_size, "feature": self.feature_size}
+        self.inputs = [
+            {k: self.param(f"{way}_{k}", lstm, (n, gates)) for k, n in widths.items() if n}
+            for way in ways
+        ]
+        self.biases = [self.param(f"{way}_bias", zeros, (gates,)) for way in ways]
+        self.recurrent = [self.param(f"{way}_recurrent", lstm, (units, gates)) for way in ways]
+        self.intent_weights = self.param("intent_weights", head, (2 * units, self.intents))
+        self.intent_bias = self.param("intent_bias", zeros, (self.intents,))
+        self.tag_weights = self.param("tag_weights", head, (2 * units, self.tags))
+        self.tag_bias = self.param("tag_bias", zeros, (self.tags,))
+        if self.feature_size:
+            # From zeros, so that a feature that training never met says nothing.
+            self.features = self.param("features", zeros, (self.buckets, self.feature_size))
+        if self.crf:
+            self.moves = self.param("moves", zeros, (self.tags + 1, self.tags))
+        if self.intent_hints:
+            self.hints = self.param("hints", zeros, (self.intents, self.tags))
+
+    def project(
+        self,
+        vectors: Float[Array, "words vector_size"],
+        features: Int[Array, "words features"],
+        seed: Array | None = None,
+    ) -> list[Float[Array, "words gates"]]:
+        """Each word's share of the gates, for each direction."""
+        if self.normalise_vectors and self.vector_size:
+            vectors *= jax.lax.rsqrt(jnp.mean(vectors**2, axis=-1, keepdims=True) + 1e-12)
+        parts = {"vector": vectors}
+        if self.feature_size:
+            parts["feature"] = FS * self.features[features].sum(axis=1)
+        if seed is not None:
+            for offset, (name, part) in enumerate(parts.items(), 2):
+                parts[name] = kernels.dropout(part, self.input_dropout, seed + offset)
+        return [
+            sum((parts[name] @ weights for name, weights in way.items()), bias)
+            for way, bias in zip(self.inputs, self.biases, strict=True)
+        ]
+
+    def __call__(
+        self,
+        drives: list[Float[Array, "steps lanes gates"]],
+        segments: Segments,
+        count: int,
+        seed: Array | None = None,
+    ) -> tuple[Float[Array, "count intents"], Float[Array, "steps lanes tags"]]:
+        """The logits of each sentence's intent and of each word's tag."""
+        forward, backward = self.recurrent
+        states = kernels.bilstm((forward, backward), (drives[0], drives[1]), segments)
+        pooled = (kernels.max_pool if self.max_pooling else kernels.end_pool)(
+            states, segments, count
+        )
+        if seed is not None:
+            states = kernels.dropout(states, self.dropout, seed)
+            pooled = kernels.dropout(pooled, self.dropout, seed + 1)
+        intents = pooled @ self.intent_weights + self.intent_bias
+        tags = states.reshape(segments.size, -1) @ self.tag_weights + self.tag_bias
+        tags = tags.reshape(*segments.shape, -1)
+        if self.intent_hints:
+            tags += spread(jax.nn.softmax(intents) @ (HS * self.hints), segments)
+        return intents, tags
+
+    def transitions(self, allowed: np.ndarray) -> Float[Array, "tags+1 tags"]:
+        return jnp.where(allowed, MS * self.moves if self.crf else 0.0, -jnp.inf)
+
+    def declare(self) -> None:
+        """For `init`: `setup` has made every parameter."""
+
+
+import os
+
+FS, HS, MS = (float(os.environ.get(k, 1)) for k in ("FS", "HS", "MS"))

@@ -1,0 +1,85 @@
+"""Training batches that keep their shape from one epoch to the next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxintent.text.corpus import Corpus, select, starts_of
+from jaxintent.text.packing import deal
+
+
+class Batch(NamedTuple):
+    """Packed sentences. `words` points into `vocabulary`, the batch's distinct word numbers."""
+
+    vocabulary: Any  # [distinct]
+    words: Any  # [steps, lanes]
+    segments: Any  # [steps, lanes]
+    tags: Any  # [steps, lanes]
+    intents: Any  # [batch size], -1 for an empty seat
+    seed: Any  # for dropout
+
+
+@dataclass
+class _Shape:
+    batch_size: int
+    lanes: int
+    steps: int = 0
+    distinct: int = 0
+
+
+class Batcher:
+    """Deals epochs. Far longer sentences get batches of their own, so the rest pay nothing."""
+
+    def __init__(self, lengths: np.ndarray, batch_size: int, lengths_vary: bool) -> None:
+        usual = max(64, int(batch_size * np.median(lengths) / 3))
+        classes = np.searchsorted([usual, 8 * usual], lengths)
+        self._groups = [np.flatnonzero(classes == index) for index in np.unique(classes)]
+        self._spare_steps = 0.04 if lengths_vary else 0
+        self._shapes = []
+        for group in self._groups:
+            mean, longest = lengths[group].mean(), lengths[group].max()
+            size = int(np.clip(8 * usual // mean, 1, batch_size))
+            filled = len(group) / -(-len(group) // size)
+            self._shapes.append(_Shape(size, max(1, int(filled * mean / longest + 0.25))))
+
+    def __len__(self) -> int:
+        """Batches in an epoch."""
+        pairs = zip(self._groups, self._shapes, strict=True)
+        return sum(-(-len(group) // shape.batch_size) for group, shape in pairs)
+
+    def epoch(self, corpus: Corpus, rng: np.random.Generator) -> Iterator[Batch]:
+        """Stacks of batches: every array has the batches along its first axis."""
+        for group, shape in reversed(list(zip(self._groups, self._shapes, strict=True))):
+            yield self._stack(select(corpus, group), shape, rng)
+
+    def _stack(self, corpus: Corpus, shape: _Shape, rng: np.random.Generator) -> Batch:
+        packing = deal(corpus.lengths, shape.batch_size, shape.lanes, rng)
+        count = packing.batches
+        shape.steps = _room(shape.steps, packing.steps, self._spare_steps)
+        packing = packing._replace(steps=shape.steps)
+
+        stride = int(corpus.words.max()) + 1
+        keys = np.repeat(packing.batch, corpus.lengths) * stride + corpus.words
+        distinct, which = np.unique(keys, return_inverse=True)
+        owners, word_numbers = np.divmod(distinct, stride)
+        sizes = np.bincount(owners)
+        rows = np.arange(len(distinct)) - starts_of(sizes)[owners]
+        # Five deviations are rarely passed; when they are, the shape grows and compiles again.
+        likely = max(sizes.max(), sizes.mean() + 5 * max(sizes.std(), sizes.mean() ** 0.5 / 2))
+        if sizes.max() > shape.distinct:
+            shape.distinct = -(-int(likely) // 8) * 8
+        vocabulary = np.zeros((count, shape.distinct), np.int32)
+        vocabulary[owners, rows] = word_numbers
+
+        intents = np.full((count, shape.batch_size), -1, np.int32)
+        intents[packing.batch, packing.seat] = corpus.intents
+        places = packing.places()
+        words, tags = packing.lay(places, rows[which]), packing.lay(places, corpus.tags)
+        seeds = rng.integers(2**32, size=count, dtype=np.uint32)
+        return Batch(vocabulary, words, packing.segments(places), tags, intents, seeds)
+
+
+def _room(have: int, need: int, spare: float) -> int:
+    return have if need <= have else need + (int(need * spare) + 2 if spare else 0)

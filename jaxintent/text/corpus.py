@@ -1,0 +1,66 @@
+"""Sentences as flat arrays of word numbers."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxintent.text.tags import chunks
+
+
+class Corpus(NamedTuple):
+    """`words` and `tags` run through all the sentences; `lengths` and `intents` have one each."""
+
+    words: np.ndarray
+    tags: np.ndarray
+    lengths: np.ndarray
+    intents: np.ndarray
+
+
+def numbered(items: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct items in order of appearance, and the number of each item among them."""
+    distinct = list(dict.fromkeys(items))
+    numbers = dict(zip(distinct, range(len(distinct)), strict=True))
+    return distinct, np.fromiter(map(numbers.__getitem__, items), np.int32, len(items))
+
+
+def number_words(sentences: Sequence[Sequence[str]]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The distinct words, every word's number among them, and the sentences' lengths."""
+    lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
+    return *numbered(list(chain.from_iterable(sentences))), lengths
+
+
+def starts_of(lengths: np.ndarray) -> np.ndarray:
+    return np.cumsum(lengths) - lengths
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """`range(start, start + length)` for each pair, end to end."""
+    return np.repeat(starts - starts_of(lengths), lengths) + np.arange(lengths.sum())
+
+
+def select(corpus: Corpus, sentences: np.ndarray) -> Corpus:
+    places = ranges(starts_of(corpus.lengths)[sentences], corpus.lengths[sentences])
+    return Corpus(
+        corpus.words[places],
+        corpus.tags[places],
+        corpus.lengths[sentences],
+        corpus.intents[sentences],
+    )
+
+
+def swap_slot_values(corpus: Corpus, rate: float, rng: np.random.Generator) -> Corpus:
+    """Gives a share of the slots the words of another slot of their type and intent."""
+    firsts, stops, types = chunks(corpus.tags)
+    owners = np.repeat(np.arange(len(corpus.lengths)), corpus.lengths)[firsts]
+    slots = np.flatnonzero(types >= 0)
+    kinds = types[slots] * (corpus.intents.max() + 1) + corpus.intents[owners[slots]]
+    donors = np.empty_like(slots)
+    donors[np.argsort(kinds, kind="stable")] = slots[np.lexsort([rng.random(len(slots)), kinds])]
+    sources = np.arange(len(firsts))
+    sources[slots] = np.where(rng.random(len(slots)) < rate, donors, slots)
+    sizes = (stops - firsts)[sources]
+    places = ranges(firsts[sources], sizes)
+    lengths = np.bincount(owners, sizes, len(corpus.lengths)).astype(np.int64)
+    return Corpus(corpus.words[places], corpus.tags[places], lengths, corpus.intents)

@@ -1,0 +1,111 @@
+"""Labelled sentences. Character spans on the untouched text are the truth."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, overload
+
+from jaxintent.errors import InputError
+
+MAX_CHARACTERS = 10_000
+
+
+def check_text(text: object, place: object = "") -> None:
+    """Refuses whatever is not text within the limit."""
+    if not isinstance(text, str):
+        raise InputError(f"a text must be a string, not {type(text).__name__}", place)
+    if len(text) > MAX_CHARACTERS:
+        cause = f"the text is longer than the limit of {MAX_CHARACTERS:,} characters"
+        raise InputError(cause, place)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError("the text is not valid UTF-8", place) from None
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """`text[start:end]` is a slot of the type `entity`. Offsets count code points."""
+
+    entity: str
+    start: int
+    end: int
+    value: Any = None
+    role: str | None = None
+    group: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A text with its intent and slots, checked as it is made. `place` is its file and line."""
+
+    text: str
+    intent: str
+    entities: tuple[Entity, ...] = ()
+    place: str = field(default="", compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        check_text(self.text, self.place)
+        if not isinstance(self.intent, str) or not self.intent.strip():
+            raise InputError(f"the intent must be a name, not {self.intent!r}", self.place)
+        object.__setattr__(self, "entities", tuple(self.entities))
+        for entity in self.entities:
+            start, end = entity.start, entity.end
+            if not (0 <= start < end <= len(self.text) and self.text[start:end].strip()):
+                raise InputError(
+                    f"the span [{start}, {end}) of {entity.entity!r} covers no words of this "
+                    f"text, or runs past its {len(self.text)} characters",
+                    self.place,
+                )
+
+    def spans(self) -> list[tuple[int, int, str]]:
+        """Start, end and type of each slot, in order and without space at its edges."""
+        found = set()
+        for entity in self.entities:
+            words = self.text[entity.start : entity.end]
+            start = entity.end - len(words.lstrip())
+            found.add((start, start + len(words.strip()), entity.entity))
+        return sorted(found)
+
+    def to_dict(self) -> dict[str, Any]:
+        entities = [entity.to_dict() for entity in self.entities]
+        return {"text": self.text, "intent": self.intent, "entities": entities}
+
+
+class Dataset(Sequence[Example]):
+    """A sequence of examples. `a + b` joins two."""
+
+    def __init__(self, examples: Iterable[Example] = ()) -> None:
+        self.examples = tuple(examples)
+
+    @property
+    def texts(self) -> list[str]:
+        return [example.text for example in self.examples]
+
+    @property
+    def intents(self) -> list[str]:
+        return [example.intent for example in self.examples]
+
+    @overload
+    def __getitem__(self, index: int) -> Example: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Dataset": ...
+    def __getitem__(self, index: int | slice) -> "Example | Dataset":
+        return Dataset(self.examples[index]) if isinstance(index, slice) else self.examples[index]
+
+    def __iter__(self) -> Iterator[Example]:
+        return iter(self.examples)
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __add__(self, other: Iterable[Example]) -> "Dataset":
+        return Dataset([*self, *other])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Dataset) and self.examples == other.examples
+
+    def __repr__(self) -> str:
+        return f"Dataset({len(self)} examples, {len(set(self.intents))} intents)"

@@ -1,0 +1,28 @@
+"""Hashed character features, which tell apart words that have no pretrained vector."""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+import numpy as np
+import regex
+
+_AFFIXES = (slice(1), slice(3), slice(5), slice(-2, None), slice(-3, None), slice(-4, None))
+FEATURE_COUNT = len(_AFFIXES) + 2
+_DIGIT, _LETTERS = regex.compile(r"\d"), regex.compile(r"[\p{L}\p{M}]+")
+
+
+def hashed_features(words: Sequence[str], buckets: int) -> np.ndarray:
+    """[words, FEATURE_COUNT]: buckets of each word, its shape, its prefixes and its suffixes.
+
+    Saved models depend on these numbers.
+    """
+    columns = [words, map(_shape, words), *([word[part] for word in words] for part in _AFFIXES)]
+    sums = np.array([list(map(crc32, map(str.encode, column))) for column in columns], np.uint64)
+    # Each column has its own multiplier, so that words that collide in one do not in the others.
+    odd = 2 * np.arange(FEATURE_COUNT, dtype=np.uint64) + 1
+    mixed = (sums.T + 1) * (odd * np.uint64(0x9E3779B97F4A7C15))
+    return ((mixed >> 32) % buckets).astype(np.int32)
+
+
+def _shape(word: str) -> str:
+    return "a" if word.isalpha() else _DIGIT.sub("0", _LETTERS.sub("a", word))

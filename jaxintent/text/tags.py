@@ -1,0 +1,73 @@
+"""The one place that knows BIO tags.
+
+For entity type number k, counted from 0, B is tag 2k + 1 and I is 2k + 2. O is tag 0.
+"""
+
+import warnings
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from jaxintent.errors import DataWarning, InputError
+from jaxintent.text.examples import Entity, Example
+
+OUTSIDE = 0
+
+
+def tag_count(type_count: int) -> int:
+    return 2 * type_count + 1
+
+
+def allowed_moves(tags: int) -> np.ndarray:
+    """[tags + 1, tags]: may the column's tag follow the row's? The last row is the start."""
+    before, after = np.arange(tags + 1)[:, None], np.arange(tags)
+    return ~_is_inside(after) | (before == after) | (before == after - 1)
+
+
+def tags_of(
+    example: Example, offsets: Sequence[tuple[int, int]], types: Mapping[str, int]
+) -> list[int]:
+    """A tag for each word. Of two slots that overlap, the longer is kept, with a warning."""
+    tags = [OUTSIDE] * len(offsets)
+    starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
+    for start, end, name in sorted(example.spans(), key=lambda span: span[0] - span[1]):
+        first, stop = bisect_right(ends, start), bisect_left(starts, end)
+        if first >= stop or any(tags[first:stop]):
+            cause = "holds no word" if first >= stop else "overlaps another slot"
+            place = example.place or repr(example.text)
+            message = f"{place}: the {name!r} at [{start}, {end}) {cause} and is not learned"
+            warnings.warn(message, DataWarning, stacklevel=2)
+        else:
+            tags[first:stop] = [2 * types[name] + 1] + [2 * types[name] + 2] * (stop - first - 1)
+    return tags
+
+
+def chunks(tags: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Cuts valid tags into slots and single outside words: first place, stop, and type or -1."""
+    firsts = np.flatnonzero(~_is_inside(tags))
+    return firsts, np.append(firsts, len(tags))[1:], (tags[firsts] - 1) // 2
+
+
+def entities_of(
+    tags: Sequence[str], offsets: Sequence[tuple[int, int]], place: str = ""
+) -> tuple[Entity, ...]:
+    """Reads written tags as conlleval does: an I that continues nothing begins a slot."""
+    entities: list[Entity] = []
+    open_type = None
+    for tag, (start, end) in zip(tags, offsets, strict=True):
+        mark, name = tag[:2].upper(), tag[2:]
+        if mark == "O":
+            open_type = None
+            continue
+        if mark not in ("B-", "I-") or not name:
+            raise InputError(f"{tag!r} is not a tag: expected O, B-type or I-type", place)
+        if mark == "I-" and name == open_type:
+            start = entities.pop().start
+        entities.append(Entity(name, start, end))
+        open_type = name
+    return tuple(entities)
+
+
+def _is_inside(tags: np.ndarray) -> np.ndarray:
+    return (tags > OUTSIDE) & (tags % 2 == 0)

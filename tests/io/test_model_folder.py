@@ -1,0 +1,70 @@
+import json
+import os
+
+import numpy as np
+import pytest
+
+from jaxintent import InputError
+from jaxintent.io.model_folder import SavedModel, read_model, write_model
+
+
+def model(number):
+    return SavedModel("joint", {"n": number}, {"w": np.full(3, number)}, {"a.txt": b"%d" % number})
+
+
+def number_in(folder):
+    saved = read_model(folder)
+    assert saved.description["n"] == saved.arrays["w"][0] == int(saved.files["a.txt"])
+    return saved.description["n"]
+
+
+def test_a_new_model_replaces_the_old_one_and_keeps_the_users_files(tmp_path):
+    write_model(tmp_path / "m", model(1))
+    (tmp_path / "m" / "notes.txt").write_text("mine")
+    write_model(tmp_path / "m", model(2))
+    assert number_in(tmp_path / "m") == 2
+    assert (tmp_path / "m" / "notes.txt").read_text() == "mine"
+    assert len(list(tmp_path.rglob("*"))) == 5
+
+
+@pytest.mark.parametrize("failing_move", range(6))
+def test_a_save_that_stops_at_any_point_leaves_the_old_model(tmp_path, monkeypatch, failing_move):
+    write_model(tmp_path / "m", model(1))
+    moves, replace = iter(range(99)), os.replace
+
+    def interrupted(*paths):
+        if next(moves) == failing_move:
+            raise KeyboardInterrupt
+        replace(*paths)
+
+    monkeypatch.setattr(os, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        write_model(tmp_path / "m", model(2))
+    assert number_in(tmp_path / "m") == 1
+
+
+@pytest.mark.parametrize("name", ["thesis.txt", "manifest.json"])
+def test_only_a_model_is_replaced(tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    for place in (tmp_path, tmp_path / name, tmp_path / name / "m"):
+        with pytest.raises(InputError):
+            write_model(place, model(1))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["{}"]
+
+
+@pytest.mark.parametrize("name", ["manifest*", "weights*", "a-*"])
+@pytest.mark.parametrize("harm", [lambda b: b[: len(b) // 2], lambda b: b.replace(b"3", b"4")])
+def test_damage_is_noticed(tmp_path, name, harm):
+    write_model(tmp_path, model(3))
+    (path,) = tmp_path.glob(name)
+    path.write_bytes(harm(path.read_bytes()))
+    with pytest.raises(InputError, match="damaged"):
+        read_model(tmp_path)
+
+
+def test_a_later_format_is_refused(tmp_path):
+    write_model(tmp_path, model(1))
+    path = tmp_path / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
+    with pytest.raises(InputError, match="format version 2"):
+        read_model(tmp_path)

@@ -1,0 +1,104 @@
+"""What every estimator promises."""
+
+import pickle
+import random
+
+import numpy as np
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import jaxintent
+from jaxintent import InputError, JointClassifier
+
+TEXTS = [f"{verb} the {thing}" for verb in ("open", "shut") for thing in "abcdef"] + ["help me"]
+INTENTS = ["zoo"] * 6 + ["10"] * 6 + ["2"]
+VARIANTS = {
+    "joint": lambda checkpoint: JointClassifier(vectors=checkpoint, hidden_size=32),
+    "joint, learned": lambda _: JointClassifier(vectors="learned", hidden_size=32),
+    "joint, paper": lambda _: JointClassifier(
+        preset="paper", vectors="one-hot", update_vectors=True, hidden_size=32, learning_rate=0.01
+    ),
+}
+
+
+@pytest.fixture(scope="module", params=VARIANTS)
+def model(request, checkpoint):
+    return VARIANTS[request.param](checkpoint).fit(TEXTS, INTENTS)
+
+
+def test_learns_every_intent_the_rare_one_too(model):
+    assert model.classes_.tolist() == ["10", "2", "zoo"]
+    assert model.predict(TEXTS).tolist() == INTENTS
+    assert model.score(TEXTS, INTENTS[::-1]) == pytest.approx(
+        np.mean(np.array(INTENTS) == INTENTS[::-1])
+    )
+
+
+def test_ranking_and_columns_agree(model):
+    for prediction, row in zip(model.parse(TEXTS), model.predict_proba(TEXTS), strict=True):
+        assert prediction.intent == prediction.intent_ranking[0]
+        assert prediction.intent.name == model.classes_[row.argmax()]
+        expected = dict(zip(model.classes_, row, strict=True))
+        assert dict(prediction.intent_ranking) == pytest.approx(expected)
+        assert row.sum() == pytest.approx(1)
+
+
+def test_blank_text_falls_back_in_its_place(model):
+    predictions = model.parse(["", "  ", "open the a"])
+    assert [p.intent.name for p in predictions] == ["nlu_fallback", "nlu_fallback", "zoo"]
+    assert len(predictions[0].intent_ranking) == 4
+    assert np.isfinite(model.predict_proba([""])).all()
+    assert model.parse([]) == [] and model.predict([]).shape == (0,)
+
+
+def test_scores_do_not_depend_on_the_rest_of_the_batch(model):
+    alone = model.predict_proba(["shut"])[0]
+    for others in (["the " * 40], TEXTS * 50):
+        np.testing.assert_allclose(model.predict_proba([*others, "shut"])[-1], alone, atol=1e-5)
+
+
+def test_saved_and_pickled_copies_answer_the_same(model, tmp_path):
+    model.save(tmp_path / "m")
+    texts = ["play ☃☃ jazz", *TEXTS]
+    for copy in (jaxintent.load(tmp_path / "m"), pickle.loads(pickle.dumps(model))):
+        assert copy.parse(texts) == model.parse(texts)
+    assert not any(b"open the" in path.read_bytes() for path in (tmp_path / "m").iterdir())
+
+
+def test_the_order_of_examples_does_not_matter_but_the_seed_does(model):
+    rows = random.Random(0).sample(list(zip(TEXTS, INTENTS, strict=True)), len(TEXTS))
+    again = clone(model).fit(*zip(*rows, strict=True))
+    assert again.parse(TEXTS) == model.parse(TEXTS)
+    assert again.set_params(seed=1).fit(TEXTS, INTENTS).parse(TEXTS) != model.parse(TEXTS)
+
+
+def test_works_in_a_pipeline_and_a_grid_search_with_integer_labels(checkpoint):
+    lower = FunctionTransformer(np.char.lower)
+    pipeline = make_pipeline(lower, VARIANTS["joint"](checkpoint))
+    search = GridSearchCV(
+        pipeline, {"jointclassifier__epochs": [1, 60]}, cv=2, scoring="neg_log_loss"
+    )
+    search.fit(np.array(TEXTS[:12]), [10] * 6 + [2] * 6)
+    assert is_classifier(pipeline)
+    assert search.best_params_ == {"jointclassifier__epochs": 60}
+    assert search.predict(["OPEN the a", "shut the b"]).tolist() == [10, 2]
+
+
+def test_bad_calls_get_plain_errors(model):
+    with pytest.raises(NotFittedError):
+        clone(model).predict(["a"])
+    for call, message in [
+        (lambda: clone(model).fit(["a", "b"], ["x", "x"]), "two intents or more"),
+        (lambda: clone(model).fit(["a", "b"], ["x"]), "2 texts but 1 intents"),
+        (lambda: clone(model).fit(["a", "b"], ["x", float("nan")]), "all strings"),
+        (lambda: clone(model).set_params(epochs=0).fit(TEXTS, INTENTS), "epochs must be"),
+        (lambda: model.parse("one string"), "put it in a list"),
+        (lambda: model.parse(["a", None]), r"texts\[1\]"),
+        (lambda: model.parse(["a" * 10_001]), "limit of 10,000"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            call()
