@@ -4,6 +4,7 @@ The input's share of the gates, `drive = x @ W + b`, is the caller's: it depends
 so it can be computed once for each distinct word.
 """
 
+from collections.abc import Sequence
 from functools import partial
 
 import jax
@@ -12,7 +13,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
-from jaxintent.kernels.segments import Segments, begins
+from jaxintent.kernels.segments import Segments, begins, previous
 
 Weights = Float[Array, "units 4*units"]
 Drive = Float[Array, "steps lanes 4*units"]
@@ -24,7 +25,7 @@ def lstm_cell(
     drive: Float[Array, "... 4*units"],
     hidden: Float[Array, "... units"],
     cell: Float[Array, "... units"],
-) -> tuple[Array, Array, tuple[Array, ...]]:
+) -> tuple[Array, Array, Array]:
     """One step: the new hidden state, the new cell and the opened gates.
 
     i, f, g, o = sigmoid, sigmoid, tanh, sigmoid of (drive + h @ weights)
@@ -35,7 +36,7 @@ def lstm_cell(
     gates = jnp.tanh((drive + hidden @ weights) * scale) * scale + (1 - scale)
     i, f, g, o = jnp.split(gates, 4, axis=-1)
     cell = f * cell + i * g
-    return o * jnp.tanh(cell), cell, (i, f, g, o)
+    return o * jnp.tanh(cell), cell, gates
 
 
 def lstm(weights: Weights, drive: Drive, segments: Segments, reverse: bool = False) -> States:
@@ -45,53 +46,73 @@ def lstm(weights: Weights, drive: Drive, segments: Segments, reverse: bool = Fal
 
 
 def bilstm(
-    weights: tuple[Weights, Weights], drives: tuple[Drive, Drive], segments: Segments
-) -> Float[Array, "steps lanes 2*units"]:
-    """The forward and the backward states, side by side."""
-    # Two loops rather than one: a CPU runs them on two cores at once.
-    forward = lstm(weights[0], drives[0], segments)
-    backward = lstm(weights[1], drives[1], segments, reverse=True)
-    return jnp.concatenate([forward, backward], axis=-1)
+    weights: Sequence[Weights], drives: Sequence[Drive], segments: Segments
+) -> tuple[States, States]:
+    """The forward and the backward states. A CPU runs the two loops on two cores at once."""
+    return lstm(weights[0], drives[0], segments), lstm(weights[1], drives[1], segments, True)
 
 
-def _scan_forward(weights: Weights, drive: Drive, resets: Array, reverse: bool) -> tuple:
-    def step(state: tuple, inputs: tuple) -> tuple:
-        drive, reset = inputs
-        old_hidden, old_cell = (jnp.where(reset, 0, part) for part in state)
-        hidden, cell, gates = lstm_cell(weights, drive, old_hidden, old_cell)
-        # Each gate is stored apart: XLA does not vectorise a slice of a step's slice.
-        return (hidden, cell), (hidden, old_hidden, (old_cell, jnp.tanh(cell), *gates))
+def _at(array: Array, step: Array | int) -> Array:
+    return lax.dynamic_index_in_dim(array, step, keepdims=False, allow_negative_indices=False)
 
-    zeros = jnp.zeros((drive.shape[1], len(weights)), drive.dtype)
-    _, (hidden, *saved) = lax.scan(step, (zeros, zeros), (drive, resets), reverse=reverse)
-    return hidden, (weights, resets, *saved)
+
+def _put(array: Array, step: Array | int, value: Array) -> Array:
+    return lax.dynamic_update_index_in_dim(array, value, step, 0, allow_negative_indices=False)
+
+
+def _scan_forward(
+    weights: Weights, drive: Drive, resets: Array, reverse: bool, record: bool = True
+) -> tuple:
+    """With `record`, gates take the drive's place: one buffer stays in the processor's cache."""
+    steps, lanes, _ = drive.shape
+
+    def advance(count: Array, carried: tuple) -> tuple:
+        state, buffer, hiddens, cells = carried
+        step = steps - 1 - count if reverse else count
+        old = (jnp.where(_at(resets, step), 0, part) for part in state)
+        hidden, cell, gates = lstm_cell(weights, _at(buffer, step), *old)
+        if record:
+            buffer, cells = _put(buffer, step, gates), _put(cells, step, cell)
+        return (hidden, cell), buffer, _put(hiddens, step, hidden), cells
+
+    zeros = jnp.zeros((steps, lanes, len(weights)), drive.dtype)
+    start = (zeros[0], zeros[0]), drive, zeros, zeros
+    _, gates, hiddens, cells = lax.fori_loop(0, steps, advance, start)
+    return hiddens, (weights, resets, hiddens, cells, gates)
 
 
 def _scan_backward(reverse: bool, saved: tuple, d_states: States) -> tuple:
     """Written out so that the weights' gradient is one large product, not one for each step."""
-    weights, resets, old_hidden, activations = saved
+    weights, resets, hiddens, cells, all_gates = saved
     transposed = weights.T
+    last, back = (0, 1) if reverse else (len(cells) - 1, -1)
 
-    def step(carried: tuple, inputs: tuple) -> tuple:
-        d_state, reset, (old_cell, squashed, i, f, g, o) = inputs
-        d_hidden = carried[0] + d_state
-        d_cell = carried[1] + d_hidden * o * (1 - squashed * squashed)
+    def retreat(count: Array, carried: tuple) -> tuple:
+        d_hidden, d_cell, gates, buffer = carried
+        step = last + back * count
+        reset, squashed = _at(resets, step), jnp.tanh(_at(cells, step))
+        old_cell = jnp.where(reset, 0, _at(cells, step + back))
+        i, f, g, o = jnp.split(gates, 4, axis=-1)
+        d_hidden += _at(d_states, step)
+        d_cell += d_hidden * o * (1 - squashed * squashed)
         d_i, d_f = d_cell * g * i * (1 - i), d_cell * old_cell * f * (1 - f)
         d_g, d_o = d_cell * i * (1 - g * g), d_hidden * squashed * o * (1 - o)
         d_drive = jnp.concatenate([d_i, d_f, d_g, d_o], axis=-1)
-        return (jnp.where(reset, 0, d_drive @ transposed), jnp.where(reset, 0, d_cell * f)), d_drive
+        buffer = _put(buffer, step, d_drive)
+        d_hidden, d_cell = (jnp.where(reset, 0, d) for d in (d_drive @ transposed, d_cell * f))
+        # Gates are fetched a step ahead, since XLA does not vectorise a slice of a step's slice.
+        return d_hidden, d_cell, _at(buffer, step + back), buffer
 
     zeros = jnp.zeros_like(d_states[0])
-    _, d_drive = lax.scan(
-        step, (zeros, zeros), (d_states, resets, activations), reverse=not reverse
-    )
-    d_weights = old_hidden.reshape(-1, len(weights)).T @ d_drive.reshape(-1, weights.shape[1])
+    *_, d_drive = lax.fori_loop(0, len(cells), retreat, (zeros, zeros, all_gates[last], all_gates))
+    old_hiddens = jnp.where(resets, 0, previous(hiddens, reverse))
+    d_weights = old_hiddens.reshape(-1, len(weights)).T @ d_drive.reshape(-1, weights.shape[1])
     return d_weights, d_drive, None
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(3,))
 def _scan(weights: Weights, drive: Drive, resets: Array, reverse: bool) -> States:
-    return _scan_forward(weights, drive, resets, reverse)[0]
+    return _scan_forward(weights, drive, resets, reverse, record=False)[0]
 
 
 _scan.defvjp(_scan_forward, _scan_backward)

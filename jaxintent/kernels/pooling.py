@@ -35,13 +35,8 @@ def mean_pool(states: States, segments: Segments, count: int) -> Pooled:
     return segment_sum(states, segments, count) / jnp.maximum(lengths, 1)
 
 
-def end_pool(states: States, segments: Segments, count: int) -> Pooled:
-    """A BiLSTM's last word on a sentence: its forward half at the end, its backward at the start."""
-    places = jnp.arange(segments.size).reshape(segments.shape)
-    flat = states.reshape(segments.size, 2, -1)
-
-    def at(half: int, marked: Array) -> Array:
-        # Counted from 1, so that an absent sentence gets -1.
-        return spread(flat[:, half], segment_sum((places + 1) * marked, segments, count) - 1)
-
-    return jnp.concatenate([at(0, begins(segments, True)), at(1, begins(segments))], axis=-1)
+def end_pool(states: States, segments: Segments, count: int, reverse: bool = False) -> Pooled:
+    """The state that is read last: at a sentence's end or, with `reverse`, at its start."""
+    places = jnp.arange(1, segments.size + 1).reshape(segments.shape)
+    ends = segment_sum(places * begins(segments, not reverse), segments, count) - 1
+    return spread(states.reshape(segments.size, -1), ends)

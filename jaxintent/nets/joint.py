@@ -45,9 +45,11 @@ class JointNet(nn.Module):
         ]
         self.biases = [self.param(f"{way}_bias", zeros, (gates,)) for way in ways]
         self.recurrent = [self.param(f"{way}_recurrent", lstm, (units, gates)) for way in ways]
-        self.intent_weights = self.param("intent_weights", head, (2 * units, self.intents))
+        self.intent_weights = [
+            self.param(f"{way}_intent", head, (units, self.intents)) for way in ways
+        ]
         self.intent_bias = self.param("intent_bias", zeros, (self.intents,))
-        self.tag_weights = self.param("tag_weights", head, (2 * units, self.tags))
+        self.tag_weights = [self.param(f"{way}_tag", head, (units, self.tags)) for way in ways]
         self.tag_bias = self.param("tag_bias", zeros, (self.tags,))
         if self.feature_size:
             # From zeros, so that a feature that training never met says nothing.
@@ -70,7 +72,7 @@ class JointNet(nn.Module):
         if self.feature_size:
             parts["feature"] = FS * self.features[features].sum(axis=1)
         if seed is not None:
-            for offset, (name, part) in enumerate(parts.items(), 2):
+            for offset, (name, part) in enumerate(parts.items(), 4):
                 parts[name] = kernels.dropout(part, self.input_dropout, seed + offset)
         return [
             sum((parts[name] @ weights for name, weights in way.items()), bias)
@@ -85,16 +87,18 @@ class JointNet(nn.Module):
         seed: Array | None = None,
     ) -> tuple[Float[Array, "count intents"], Float[Array, "steps lanes tags"]]:
         """The logits of each sentence's intent and of each word's tag."""
-        forward, backward = self.recurrent
-        states = kernels.bilstm((forward, backward), (drives[0], drives[1]), segments)
-        pooled = (kernels.max_pool if self.max_pooling else kernels.end_pool)(
-            states, segments, count
-        )
-        if seed is not None:
-            states = kernels.dropout(states, self.dropout, seed)
-            pooled = kernels.dropout(pooled, self.dropout, seed + 1)
-        intents = pooled @ self.intent_weights + self.intent_bias
-        tags = states.reshape(segments.size, -1) @ self.tag_weights + self.tag_bias
+        intents, tags = self.intent_bias, self.tag_bias
+        # The directions meet only in these sums, so that each can keep a core to itself.
+        for way, states in enumerate(kernels.bilstm(self.recurrent, drives, segments)):
+            if self.max_pooling:
+                pooled = kernels.max_pool(states, segments, count)
+            else:
+                pooled = kernels.end_pool(states, segments, count, reverse=bool(way))
+            if seed is not None:
+                states = kernels.dropout(states, self.dropout, seed + way)
+                pooled = kernels.dropout(pooled, self.dropout, seed + way + 2)
+            intents += pooled @ self.intent_weights[way]
+            tags += states.reshape(segments.size, -1) @ self.tag_weights[way]
         tags = tags.reshape(*segments.shape, -1)
         if self.intent_hints:
             tags += spread(jax.nn.softmax(intents) @ (HS * self.hints), segments)

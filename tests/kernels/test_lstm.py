@@ -1,3 +1,5 @@
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -32,7 +34,7 @@ def inputs(seed=0):
 def test_each_packed_sentence_follows_the_equations_alone():
     weights, drives = inputs()
     drives[:, SEGMENTS < 0] = np.nan
-    states = np.asarray(jax.jit(kernels.bilstm)(weights, drives, SEGMENTS))
+    states = np.concatenate(jax.jit(kernels.bilstm)(weights, drives, SEGMENTS), axis=-1)
     for sentence in range(5):
         here = sentence == SEGMENTS
         forward = slow_lstm(weights[0], drives[0][here])
@@ -65,7 +67,8 @@ def test_padded_segments():
     [
         (kernels.max_pool, lambda states: states.max(axis=0)),
         (kernels.mean_pool, lambda states: states.mean(axis=0)),
-        (kernels.end_pool, lambda states: np.r_[states[-1, :6], states[0, 6:]]),
+        (kernels.end_pool, lambda states: states[-1]),
+        (partial(kernels.end_pool, reverse=True), lambda states: states[0]),
     ],
 )
 def test_pooling_ignores_padding_and_other_sentences(pool, slow):
