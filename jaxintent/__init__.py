@@ -4,15 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jaxintent.embeddings.enrichment import enrich as enrich
+    from jaxintent.embeddings.glove import train_glove as train_glove
     from jaxintent.errors import InputError as InputError
     from jaxintent.evaluation.metrics import evaluate as evaluate
     from jaxintent.io.datasets import read_dataset as read_dataset
+    from jaxintent.io.lexicons import read_lexicon as read_lexicon
+    from jaxintent.io.vectors import read_vectors as read_vectors
+    from jaxintent.io.vectors import write_vectors as write_vectors
     from jaxintent.models.joint import JointClassifier as JointClassifier
     from jaxintent.models.loading import load as load
     from jaxintent.text.examples import Dataset as Dataset
     from jaxintent.text.examples import Entity as Entity
     from jaxintent.text.examples import Example as Example
+    from jaxintent.text.lexicon import Lexicon as Lexicon
     from jaxintent.text.predictions import Prediction as Prediction
+    from jaxintent.text.vectors import WordVectors as WordVectors
 
 # Names load on first use, so that `import jaxintent` does not start JAX.
 _HOMES = {
@@ -25,6 +32,13 @@ _HOMES = {
     "evaluate": "evaluation.metrics",
     "load": "models.loading",
     "read_dataset": "io.datasets",
+    "enrich": "embeddings.enrichment",
+    "train_glove": "embeddings.glove",
+    "Lexicon": "text.lexicon",
+    "WordVectors": "text.vectors",
+    "read_vectors": "io.vectors",
+    "write_vectors": "io.vectors",
+    "read_lexicon": "io.lexicons",
 }
 __all__ = list(_HOMES)
 

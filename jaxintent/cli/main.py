@@ -7,9 +7,11 @@ from typing import Any
 import click
 
 from jaxintent.cli.demo import demo
+from jaxintent.cli.download import download
 from jaxintent.cli.evaluate import evaluate
 from jaxintent.cli.predict import predict
 from jaxintent.cli.train import train
+from jaxintent.cli.vectors import enrich, glove, inspect
 from jaxintent.errors import InputError
 
 BAD_INPUT = 2
@@ -34,5 +36,5 @@ def main() -> None:
     """Intent detection and slot filling in JAX."""
 
 
-for command in (train, predict, evaluate, demo):
+for command in (train, predict, evaluate, enrich, inspect, glove, download, demo):
     main.add_command(command)

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from jaxintent.cli.lexicons import describe_report, lexicon_options
+
 
 @click.command()
 @click.argument("data", nargs=-1, required=True)
@@ -27,6 +29,7 @@ import click
 @click.option("--learning-rate", type=float)
 @click.option("--dropout", type=float)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@lexicon_options
 def train(
     data: tuple[str, ...],
     out: Path,
@@ -49,6 +52,8 @@ def train(
 
     fitted = MODELS[model](progress=True, **settings).fit(examples, valid=valid_examples)
     fitted.save(out)
+    if fitted.enrichment_:
+        click.echo(describe_report(fitted.enrichment_))
     click.echo(
         f"Trained on {len(examples):,} examples of {len(fitted.classes_)} intents "
         f"in {time.perf_counter() - started:.0f} s."

@@ -20,7 +20,7 @@ from jaxintent.text.vectors import WordVectors
 VectorSource = str | PathLike[str] | WordVectors
 
 # Markers begin with a space, which no word of a text can.
-UNKNOWN, BEGIN, END = " unknown", " begin", " end"
+MARKERS = UNKNOWN, BEGIN, END = " unknown", " begin", " end"
 # From a vector file, this many leading (most frequent) words are kept beside the training words.
 SPARE_WORDS = 50_000
 
@@ -73,6 +73,13 @@ class WordTable:
             vectors[rows >= 0] = self.whole.vectors[rows[rows >= 0]]
         return vectors
 
+    def known(self, words: Sequence[str]) -> WordVectors:
+        """Those of the words that have a vector."""
+        words = [word for word in dict.fromkeys(words) if word not in MARKERS]
+        vectors = self.lookup(words)
+        rows = np.flatnonzero(vectors.any(axis=1))
+        return WordVectors([words[row] for row in rows], vectors[rows])
+
     def with_rows(self, vectors: np.ndarray) -> "WordTable":
         return replace(self, whole=WordVectors(self.whole.words, vectors))
 
@@ -104,16 +111,34 @@ def open_table(source: VectorSource, wanted: Collection[str], spare: int) -> Wor
     if is_vector_path(fspath(source)):
         return WordTable(_folded(read_vectors(fspath(source), wanted, first=spare)))
     try:
-        tokenizer_json, vectors = read_piece_table(fspath(source))
+        pieces = _pieces(fspath(source))
     except UnavailableError as error:
         remedy = "to train with no download, use --model joint --vectors learned"
         raise InputError(f"{error}; {remedy}") from error
+    return WordTable(no_words(pieces.vectors.shape[1]), pieces)
+
+
+def whole_words(source: str, wanted: Sequence[str] | None) -> WordVectors:
+    """A file's vectors, or those of a checkpoint's pieces that are words; or only the `wanted`."""
+    if is_vector_path(source):
+        forms = None if wanted is None else {*wanted, *map(str.lower, wanted)}
+        return read_vectors(source, forms, progress=True)
+    pieces = _pieces(source)
+    if wanted is None:
+        numbers = pieces.tokenizer.get_vocab()
+        words = (piece.removeprefix("\u2581") for piece in sorted(numbers, key=numbers.__getitem__))
+        wanted = [word for word in words if word.isalnum()]
+    return WordTable(no_words(pieces.vectors.shape[1]), pieces).known(wanted)
+
+
+def _pieces(source: str) -> Pieces:
+    tokenizer_json, vectors = read_piece_table(source)
     # Rounded as they are saved, so that a fitted model and its saved copy agree exactly.
     pieces = Pieces(tokenizer_json, vectors.astype(np.float16).astype(np.float32))
     unknown = getattr(pieces.tokenizer.model, "unk_token", None) or "<unk>"
     if (row := pieces.tokenizer.token_to_id(unknown)) is not None:
         pieces.vectors[row] = 0
-    return WordTable(no_words(vectors.shape[1]), pieces)
+    return pieces
 
 
 def _folded(vectors: WordVectors) -> WordVectors:

@@ -9,6 +9,7 @@ import regex
 from jaxintent.errors import InputError
 from jaxintent.io.iob import read_iob, read_sequence_folder
 from jaxintent.io.jsonl import read_jsonl
+from jaxintent.io.lines import numbered_lines
 from jaxintent.text.examples import Dataset, Example
 
 Source = str | PathLike[str]
@@ -37,6 +38,14 @@ def read_dataset(*sources: Source, split: str | None = None, default: str = "tra
             raise InputError("there are no examples here", path)
         examples += found
     return Dataset(examples)
+
+
+def read_texts(source: Source) -> list[str]:
+    """A data set's training texts, or the lines of any other file."""
+    path = Path(source)
+    if path.is_dir() or _reader(path):
+        return read_dataset(path).texts
+    return [line for _, line in numbered_lines(path)]
 
 
 def has_split(source: Source, split: str) -> bool:

@@ -46,7 +46,7 @@ def read_wordnet(
         except LookupError:
             cause = "a pointer leads nowhere: the file is damaged or cut short"
             raise InputError(cause, database / name) from None
-    return Lexicon(synonyms, antonyms, related, name="WordNet")
+    return Lexicon(synonyms, antonyms, related, name="WordNet", exact_case=True)
 
 
 def _find(folder: str | Path | None) -> Path:

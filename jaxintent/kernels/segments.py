@@ -24,6 +24,11 @@ def begins(segments: Segments, reverse: bool = False) -> Bool[Array, "steps lane
     return edge | (segments != previous(segments, reverse)) | (segments < 0)
 
 
+def edges(segments: Segments) -> Bool[Array, "steps lanes"]:
+    """True at each sentence's first and last place, and at padding."""
+    return begins(segments) | begins(segments, reverse=True)
+
+
 def segment_sum(
     values: Float[Array, "steps lanes ..."], segments: Segments, count: int
 ) -> Float[Array, "count ..."]:

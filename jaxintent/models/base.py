@@ -3,7 +3,9 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
@@ -22,7 +24,7 @@ from jaxintent.text.tokens import Splitter
 Texts = Iterable[str] | Iterable[Example]
 
 # Long inputs go through in pieces of about this many characters, which bounds the memory.
-_PIECE_CHARACTERS = 200_000
+_PIECE_CHARACTERS = 60_000
 
 
 class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -37,12 +39,11 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def parse(self, texts: Texts) -> list[Prediction]:
         """The intents and slots of each text. Text with no words gets `nlu_fallback`."""
-        pieces = self._pieces(texts)
-        return [p for piece in pieces for p in self._predictions(piece, self._analyse(piece, True))]
+        return [p for pair in self._analysed(texts, slots=True) for p in self._predictions(*pair)]
 
     def predict_proba(self, X: Texts) -> np.ndarray:
         """[texts, intents], with columns in the order of `classes_`."""
-        rows = [self._analyse(piece, slots=False).probabilities for piece in self._pieces(X)]
+        rows = [analysis.probabilities for _, analysis in self._analysed(X, slots=False)]
         return np.concatenate([np.empty((0, len(self.classes_))), *rows])
 
     def predict(self, X: Texts) -> np.ndarray:
@@ -68,6 +69,15 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+    def _analysed(self, items: Texts, slots: bool) -> Iterator[tuple[list[str], Analysis]]:
+        pieces, analyse = list(self._pieces(items)), partial(self._analyse, slots=slots)
+        if len(pieces) < 2:
+            yield from zip(pieces, map(analyse, pieces), strict=True)
+            return
+        # One piece is split into words while another is on the device.
+        with ThreadPoolExecutor(2) as threads:
+            yield from zip(pieces, threads.map(analyse, pieces), strict=True)
 
     def _pieces(self, items: Texts) -> Iterator[list[str]]:
         if not self.__sklearn_is_fitted__():

@@ -15,6 +15,7 @@ from jaxintent.models.joint_settings import JointSettings, resolve
 from jaxintent.models.joint_training import Checkpoint, train_tagger
 from jaxintent.models.tagger import Analysis, Tagger
 from jaxintent.text.examples import Example
+from jaxintent.text.lexicon import Lexicon
 
 
 class JointClassifier(IntentClassifier):
@@ -24,6 +25,7 @@ class JointClassifier(IntentClassifier):
         preset: "paper" for the model of Kim et al. (2016); None for the best that we measured.
         vectors: a Hugging Face name, a checkpoint's folder, a vector file, `WordVectors`,
             "learned" (random, with no download), or "one-hot" (with the paper's preset).
+        lexicon: synonyms, antonyms and related words to enrich the vectors with.
         update_vectors: with the paper's preset, train the word vectors too.
         epochs, hidden_size, batch_size, learning_rate, dropout: None leaves the preset's value.
         patience: stop after this many epochs with no gain on the validation set.
@@ -33,6 +35,7 @@ class JointClassifier(IntentClassifier):
     Attributes:
         classes_: the intents, sorted.
         epoch_: the epoch whose weights were kept.
+        enrichment_: what the lexicon did, or None.
         history_: for each epoch, its `loss` and, where it was measured, `valid_accuracy`.
     """
 
@@ -43,6 +46,7 @@ class JointClassifier(IntentClassifier):
         *,
         preset: str | None = None,
         vectors: VectorSource | None = None,
+        lexicon: Lexicon | None = None,
         update_vectors: bool = False,
         epochs: int | None = None,
         hidden_size: int | None = None,
@@ -55,6 +59,7 @@ class JointClassifier(IntentClassifier):
     ) -> None:
         self.preset = preset
         self.vectors = vectors
+        self.lexicon = lexicon
         self.update_vectors = update_vectors
         self.epochs = epochs
         self.hidden_size = hidden_size
@@ -71,10 +76,11 @@ class JointClassifier(IntentClassifier):
         examples, classes, intents = training_set(X, y)
         held_out = [] if valid is None else labelled(valid, None)[0]
         checkpoints = train_tagger(
-            examples, intents, self.vectors, settings, int(self.seed), self.progress
+            examples, intents, self.vectors, settings, int(self.seed), self.lexicon, self.progress
         )
         kept, self.history_ = _choose(checkpoints, held_out, classes, settings)
         self.tagger_, self.epoch_, self.classes_ = kept.tagger, kept.epoch, classes
+        self.enrichment_ = kept.enrichment
         return self
 
     def _settings(self) -> JointSettings:

@@ -27,18 +27,18 @@ class JointSettings:
     input_dropout: float = 0.3
     word_dropout: float = 0.05
     slot_swapping: float = 0.3
-    label_smoothing: float = 0.0
-    intent_weight: float = 1.0
-    batch_size: int = 32
-    learning_rate: float = 0.004
-    weight_decay: float = 0.02
+    label_smoothing: float = 0.05
+    intent_weight: float = 3.0
+    batch_size: int = 64
+    learning_rate: float = 0.006
+    weight_decay: float = 0.5
     clip_norm: float | None = 5.0
     epochs: int | None = None
     patience: int | None = None
 
     def epochs_for(self, examples: int, batches: int) -> int:
         """By default the steps grow as the square root of the examples."""
-        return self.epochs or math.ceil(50 * math.sqrt(examples) / batches)
+        return self.epochs or math.ceil(36 * math.sqrt(examples) / batches)
 
 
 PRESETS = {

@@ -11,11 +11,13 @@ import numpy as np
 import optax
 
 from jaxintent import kernels
+from jaxintent.embeddings.enrichment import Report
 from jaxintent.embeddings.table import VectorSource
 from jaxintent.errors import InputError
-from jaxintent.kernels.segments import begins, segment_sum
+from jaxintent.kernels.segments import edges, segment_sum
 from jaxintent.models import joint_inputs
 from jaxintent.models.joint_settings import LEARNED, LEARNED_SIZE, JointSettings
+from jaxintent.models.joint_vectors import closed_vocabulary, open_vocabulary
 from jaxintent.models.tagger import Tagger
 from jaxintent.nets.joint import JointNet
 from jaxintent.progress import progress_bar
@@ -23,6 +25,7 @@ from jaxintent.text.batches import Batch, Batcher
 from jaxintent.text.corpus import Corpus, swap_slot_values
 from jaxintent.text.examples import Example
 from jaxintent.text.features import hashed_features
+from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.tags import allowed_moves, tag_count
 from jaxintent.text.tokens import Splitter
 from jaxintent.training.compiling import jit_once
@@ -35,6 +38,7 @@ class Checkpoint(NamedTuple):
     epochs: int
     loss: float
     tagger: Tagger
+    enrichment: Report | None
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,7 @@ class JointLoss:
         losses = optax.softmax_cross_entropy_with_integer_labels(logits, batch.tags)
         if not self.settings.as_paper:
             return segment_sum(losses, segments, count)
-        words = jnp.where(begins(segments) | begins(segments, reverse=True), -1, segments)
+        words = jnp.where(edges(segments), -1, segments)
         return kernels.mean_pool(losses[..., None], words, count)[:, 0]
 
 
@@ -75,7 +79,8 @@ def train_tagger(
     source: VectorSource | None,
     settings: JointSettings,
     seed: int,
-    progress: bool,
+    lexicon: Lexicon | None = None,
+    progress: bool = False,
 ) -> Iterator[Checkpoint]:
     """Trains on examples and the numbers of their intents, and yields after each epoch."""
     rng = np.random.default_rng(seed)
@@ -85,11 +90,9 @@ def train_tagger(
     words, corpus = joint_inputs.tagged_corpus(examples, intents, splitter, types, markers=paper)
     if paper:
         words, corpus = joint_inputs.without_rare_words(words, corpus)
-        table = joint_inputs.closed_vocabulary(source, words, rng)
-        vectors = table.whole.vectors
+        table, vectors, report = closed_vocabulary(source, words, lexicon, rng.spawn(1)[0])
     else:
-        table = joint_inputs.open_vocabulary(source, words)
-        vectors = joint_inputs.pretrained(table, words)
+        table, vectors, report = open_vocabulary(source, words, lexicon)
 
     net = _net(settings, table.width, len(words), int(intents.max()) + 1, len(types))
     params = {"net": _initial_params(net, np.uint32(rng.integers(2**32)))}
@@ -114,7 +117,7 @@ def train_tagger(
             if updated:
                 table = table.with_rows(np.asarray(epoch.params["vectors"]))
             tagger = Tagger(net, epoch.params["net"], splitter, table, types, markers=paper)
-            yield Checkpoint(epoch.number, epochs, epoch.loss, tagger)
+            yield Checkpoint(epoch.number, epochs, epoch.loss, tagger, report)
 
 
 def _net(settings: JointSettings, width: int, words: int, intents: int, types: int) -> JointNet:
@@ -123,7 +126,7 @@ def _net(settings: JointSettings, width: int, words: int, intents: int, types: i
         hidden_size=int(settings.hidden_size),
         intents=intents,
         tags=tag_count(types),
-        buckets=int(np.clip(2 ** np.ceil(np.log2(2 * words)), 2048, BK if width else 16384)),
+        buckets=int(np.clip(2 ** np.ceil(np.log2(2 * words)), 2048, 8192 if width else 16384)),
         feature_size=settings.feature_size if width else LEARNED_SIZE,
         normalise_vectors=not settings.as_paper,
         max_pooling=not settings.as_paper,
@@ -132,11 +135,6 @@ def _net(settings: JointSettings, width: int, words: int, intents: int, types: i
         dropout=float(settings.dropout),
         input_dropout=settings.input_dropout,
     )
-
-
-import os
-
-BK = int(os.environ.get("BK", 8192))
 
 
 @partial(jit_once, static_argnums=0)

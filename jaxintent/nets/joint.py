@@ -11,6 +11,9 @@ from jaxtyping import Array, Float, Int
 from jaxintent import kernels
 from jaxintent.kernels.segments import Segments, spread
 
+# Adam moves each row at the full rate however rare it is; this keeps rare words from memorising.
+_FEATURE_SCALE = 0.05
+
 
 def _uniform(bound: float) -> Any:
     return lambda key, shape: jax.random.uniform(key, shape, minval=-bound, maxval=bound)
@@ -70,7 +73,7 @@ class JointNet(nn.Module):
             vectors *= jax.lax.rsqrt(jnp.mean(vectors**2, axis=-1, keepdims=True) + 1e-12)
         parts = {"vector": vectors}
         if self.feature_size:
-            parts["feature"] = FS * self.features[features].sum(axis=1)
+            parts["feature"] = _FEATURE_SCALE * self.features[features].sum(axis=1)
         if seed is not None:
             for offset, (name, part) in enumerate(parts.items(), 4):
                 parts[name] = kernels.dropout(part, self.input_dropout, seed + offset)
@@ -101,16 +104,11 @@ class JointNet(nn.Module):
             tags += states.reshape(segments.size, -1) @ self.tag_weights[way]
         tags = tags.reshape(*segments.shape, -1)
         if self.intent_hints:
-            tags += spread(jax.nn.softmax(intents) @ (HS * self.hints), segments)
+            tags += spread(jax.nn.softmax(intents) @ self.hints, segments)
         return intents, tags
 
     def transitions(self, allowed: np.ndarray) -> Float[Array, "tags+1 tags"]:
-        return jnp.where(allowed, MS * self.moves if self.crf else 0.0, -jnp.inf)
+        return jnp.where(allowed, self.moves if self.crf else 0.0, -jnp.inf)
 
     def declare(self) -> None:
         """For `init`: `setup` has made every parameter."""
-
-
-import os
-
-FS, HS, MS = (float(os.environ.get(k, 1)) for k in ("FS", "HS", "MS"))

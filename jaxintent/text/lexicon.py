@@ -11,12 +11,14 @@ class Lexicon:
     """Pairs of synonyms, pairs of antonyms, and classes of related words. `a + b` merges two.
 
     A merged lexicon remembers its `parts`, so that a report can give each one's share by `name`.
+    A word with no vector takes that of its lower-case form, unless `exact_case` is set.
     """
 
     synonyms: Sequence[Pair] = ()
     antonyms: Sequence[Pair] = ()
     related: Sequence[Sequence[str]] = ()
     name: str = "lexicon"
+    exact_case: bool = False
     parts: tuple["Lexicon", ...] = ()
 
     def __add__(self, other: "Lexicon") -> "Lexicon":
@@ -37,8 +39,3 @@ class Lexicon:
     @property
     def sources(self) -> tuple["Lexicon", ...]:
         return self.parts or ((self,) if self else ())
-
-    @property
-    def words(self) -> set[str]:
-        groups = (*self.synonyms, *self.antonyms, *self.related)
-        return {word for group in groups for word in group}

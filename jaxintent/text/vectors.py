@@ -24,9 +24,11 @@ class WordVectors:
     def index(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
 
-    def rows(self, words: Iterable[str]) -> np.ndarray:
-        """The row of each word, or -1."""
+    def rows(self, words: Iterable[str], or_lower: bool = False) -> np.ndarray:
+        """The row of each word, or -1. With `or_lower`, its lower-case form may stand in."""
         index = self.index
+        if or_lower:
+            words = (word if word in index else word.lower() for word in words)
         return np.array([index.get(word, -1) for word in words], np.int32)
 
     def __len__(self) -> int:

@@ -62,7 +62,7 @@ def train(
 
 
 def _start(recipe: Recipe, params: Params) -> State:
-    # Adam starts from zeros. Making them with NumPy saves compiling a program for each shape.
+    # Optimisers start from zeros. Making them with NumPy saves compiling a program for each shape.
     shapes = jax.eval_shape(recipe.transformation().init, params)
     return State(params, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes))
 

@@ -1,7 +1,7 @@
 """How gradients become updates."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import jax.numpy as jnp
 import numpy as np
@@ -12,9 +12,9 @@ Params = dict[str, Any]
 
 @dataclass(frozen=True)
 class Recipe:
-    """Adam. The learning rate is no part of it: it comes with each step, as data."""
+    """The learning rate is no part of it: it comes with each step, as data."""
 
-    second_moment_decay: float = 0.999
+    method: Literal["adam", "adagrad"] = "adam"
     clip_norm: float | None = None
     weight_decay: float = 0.0
     unit_rows: tuple[str, ...] = ()  # tables whose rows return to length 1 after each update
@@ -22,7 +22,9 @@ class Recipe:
     def transformation(self) -> optax.GradientTransformation:
         clipping = [optax.clip_by_global_norm(self.clip_norm)] if self.clip_norm else []
         decay = [optax.add_decayed_weights(self.weight_decay)] if self.weight_decay else []
-        return optax.chain(*clipping, optax.scale_by_adam(b2=self.second_moment_decay), *decay)
+        # AdaGrad's sums start at 1, as GloVe's do.
+        scale = optax.scale_by_adam() if self.method == "adam" else optax.scale_by_rss(0, eps=1)
+        return optax.chain(*clipping, scale, *decay)
 
     def constrain(self, params: Params) -> Params:
         def unit(table: Any) -> Any:

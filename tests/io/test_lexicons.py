@@ -233,7 +233,7 @@ def test_counter_fittings_files(public_data):
 def test_the_published_roget(public_data):
     lexicon = read_related(public_data / "lexicons" / "roget1911" / "22.txt", ["noun"])
     assert 1_030 < len(lexicon.related) <= 1_043
-    assert not {"adj", "obs", "Lat", "Phr", "Gutenberg"} & lexicon.words
+    assert not {"adj", "obs", "Lat", "Phr", "Gutenberg"} & set().union(*lexicon.related)
 
 
 @pytest.mark.skipif(not wordnet.SYSTEM_FOLDER.exists(), reason="needs Debian's wordnet-base")

@@ -8,7 +8,7 @@ import pytest
 import jaxintent
 from jaxintent import Entity, Example, InputError, JointClassifier
 from jaxintent.embeddings.table import UNKNOWN, open_table
-from jaxintent.models import tagger
+from jaxintent.models import inference
 from jaxintent.text.vectors import WordVectors
 
 
@@ -58,7 +58,7 @@ def test_hard_texts_and_spans(model, example):
 
 def test_any_input_needs_few_compilations_and_slots_ignore_the_batch(model):
     rng = random.Random(0)
-    before = tagger._tag._cache_size(), tagger._project._cache_size()
+    before = inference._run._cache_size()
     alone = model.parse([CASES[0].text])[0].entities
     for size, words in [(1, 3), (2, 40), (7, 9), (300, 20), (3, 400), (90, 70), (1, 2000)]:
         texts = [
@@ -68,8 +68,7 @@ def test_any_input_needs_few_compilations_and_slots_ignore_the_batch(model):
         found = model.parse([*texts, "五" * 10_000, CASES[0].text])[-1].entities
         assert [e[:4] for e in found] == [e[:4] for e in alone]
         assert found[0].confidence == pytest.approx(alone[0].confidence, abs=1e-5)
-    assert tagger._tag._cache_size() - before[0] <= 5
-    assert tagger._project._cache_size() - before[1] <= 2
+    assert inference._run._cache_size() - before <= 5
 
 
 @pytest.mark.parametrize("update", [False, True])

@@ -1,0 +1,74 @@
+"""One run of a sweep: its settings, its name and the files that it depends on."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Run:
+    data: str
+    model: str = "joint"
+    seed: int = 0
+    fraction: float = 1.0
+    # The data: its training split, and a cut of that.
+    split: str | None = None
+    max_examples: int | None = None
+    dev_share: float | None = None  # pool train and valid, then hold out this share at random
+    # The model.
+    preset: str | None = None
+    vectors: str | None = None
+    update_vectors: bool = False
+    epochs: int | None = None
+    patience: int | None = None
+    # Enrichment.
+    synonyms: tuple[str, ...] = ()
+    antonyms: tuple[str, ...] = ()
+    related: tuple[str, ...] = ()
+    parts_of_speech: tuple[str, ...] = ()
+    # Controls, on a vector file.
+    unit_vectors: bool = False
+    attach_classes: bool = False  # `related` as an n-hot vector, in place of enrichment
+    printed_sign: bool = False
+    # What a table calls it.
+    table: str = "Sweep"
+    row: str = ""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return json.loads(json.dumps(asdict(self)))
+
+    def path(self, out: Path) -> Path:
+        """Named by the settings alone."""
+        digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()
+        name = f"{Path(self.data).name}-{self.model}-f{self.fraction:g}-s{self.seed}-{digest[:12]}"
+        return out / "runs" / f"{name}.json"
+
+    def data_hashes(self) -> dict[str, str]:
+        sources = self.data, self.vectors, *self.synonyms, *self.antonyms, *self.related
+        return {name: _sha256(Path(name)) for name in sources if name and Path(name).exists()}
+
+    def result(self, out: Path) -> dict[str, Any] | None:
+        """What it gave, if it has finished on the files as they are now."""
+        try:
+            result = json.loads(self.path(out).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+        return result if result.get("data_hashes") == self.data_hashes() else None
+
+
+def _sha256(source: Path) -> str:
+    files = sorted(source.rglob("*")) if source.is_dir() else [source]
+    digests = [
+        _file_sha256(f, f.stat().st_mtime_ns, f.stat().st_size) for f in files if f.is_file()
+    ]
+    return digests[0] if source.is_file() else hashlib.sha256("".join(digests).encode()).hexdigest()
+
+
+@cache
+def _file_sha256(path: Path, *version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,93 @@
+"""Carries out one run."""
+
+import platform
+import time
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import jax
+import numpy as np
+
+from experiments.runs import Run
+from jaxintent.embeddings.enrichment import enrich
+from jaxintent.embeddings.table import open_table
+from jaxintent.errors import InputError
+from jaxintent.evaluation.metrics import evaluate
+from jaxintent.io import datasets, lexicons
+from jaxintent.models.loading import MODELS
+from jaxintent.text.examples import Example
+from jaxintent.text.lexicon import Lexicon
+from jaxintent.text.tokens import fold
+from jaxintent.text.vectors import WordVectors, unit_rows
+
+_read_dataset, _read_lexicon = cache(datasets.read_dataset), cache(lexicons.read_lexicon)
+
+
+def perform(run: Run) -> dict[str, Any]:
+    started, hashes = time.perf_counter(), run.data_hashes()
+    train, valid = splits(run)
+    lexicon = _read_lexicon(
+        synonyms=run.synonyms,
+        antonyms=run.antonyms,
+        related=run.related,
+        parts_of_speech=run.parts_of_speech or None,
+    )
+    inputs: dict[str, Any] = {"vectors": run.vectors, "lexicon": lexicon or None}
+    if run.unit_vectors or run.attach_classes or run.printed_sign:
+        inputs = {"vectors": _control_vectors(run, train, lexicon)}
+    names = "preset", "update_vectors", "epochs", "patience", "seed"
+    model = MODELS[run.model](**inputs, **{name: getattr(run, name) for name in names})
+    model.fit(train, valid=valid)
+    return {
+        **evaluate(model, _read_dataset(run.data, split="test")).to_dict(),
+        "settings": run.settings,
+        "seed": run.seed,
+        "training_examples": len(train),
+        "epoch": model.epoch_,
+        "valid_accuracy": model.history_[model.epoch_ - 1].get("valid_accuracy"),
+        "seconds": round(time.perf_counter() - started, 1),
+        "data_hashes": hashes,
+        "versions": {
+            "python": platform.python_version(),
+            "backend": jax.default_backend(),
+            **{name: version(name) for name in ("jaxintent", "jax", "flax", "optax", "numpy")},
+        },
+    }
+
+
+def splits(run: Run) -> tuple[list[Example], list[Example]]:
+    """Training and validation rows. For one seed, a smaller fraction is part of a larger one."""
+    pool = list(_read_dataset(run.data, split=run.split))[: run.max_examples]
+    has_valid = datasets.has_split(run.data, "valid")
+    valid = list(_read_dataset(run.data, split="valid")) if has_valid else []
+    if run.dev_share is not None:
+        pool += valid
+    pool = [pool[row] for row in np.random.default_rng(run.seed).permutation(len(pool))]
+    count = round(run.fraction * len(pool))
+    if run.dev_share is not None:
+        valid = pool[max(count, len(pool) - round(run.dev_share * len(pool))) :]
+    return pool[:count], valid
+
+
+def frequent_words(examples: Sequence[Example]) -> list[str]:
+    """The paper's vocabulary, less its markers: the words seen twice or more."""
+    counts = Counter(fold(word) for example in examples for word in example.text.split())
+    return sorted(word for word, count in counts.items() if count > 1)
+
+
+def _control_vectors(run: Run, train: list[Example], lexicon: Lexicon) -> WordVectors:
+    if run.vectors is None or run.preset != "paper":
+        raise InputError("the controls need the paper's preset and a vector file")
+    words = frequent_words(train)
+    known = open_table(run.vectors, set(words), spare=0).known(words)
+    if run.printed_sign:
+        return enrich(known, lexicon, printed_sign=True)
+    vectors = unit_rows(known.vectors) if run.unit_vectors else known.vectors
+    if run.attach_classes:
+        # A class of one known word says only which word it is.
+        columns = np.array([np.isin(known.words, members) for members in lexicon.related]).T
+        vectors = np.hstack([vectors, columns[:, columns.sum(axis=0) > 1]], dtype=np.float32)
+    return WordVectors(known.words, vectors)
