@@ -67,9 +67,11 @@ def torch_epoch(tagger: Tagger, corpus: Corpus) -> Callable[[int], None]:
 
 def main(_: list[str]) -> None:
     compiling: list[float] = []
-    jax.monitoring.register_event_duration_secs_listener(
-        lambda event, seconds, **_: compiling.append(seconds * ("backend_compile" in event))
-    )
+
+    def listen(event: str, duration_secs: float, **kwargs: str | int) -> None:
+        compiling.append(duration_secs * event.endswith("backend_compile_duration"))
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
     examples, _classes, intents = training_set(read_dataset(DATA.value), None)
     epochs = train_tagger(examples, intents, VECTORS.value, SETTINGS, seed=0, progress=False)
     tagger = next(epochs).tagger

@@ -10,6 +10,12 @@ LEXICONS = flags.DEFINE_string(
 )
 FRACTIONS = (0.1, 0.2, 0.4, 0.8, 1.0)
 GLOVE, UNIT_GLOVE = "GloVe", "unit-length GloVe"
+PLAIN = "no lexicon"
+ATTACHED = "GloVe with verb classes attached (Roget)"
+PAIRS = "synonyms, antonyms"
+VERBS_AND_NOUNS = "related verbs and nouns (Roget)"
+PAIRS_VERBS_AND_NOUNS = f"{PAIRS}, {VERBS_AND_NOUNS}"
+RELATED = "all related (Roget)"
 EVERYTHING = "synonyms, antonyms, all related (Roget)"
 
 
@@ -28,9 +34,22 @@ def enriched_rows(folder: Path) -> dict[str, dict[str, Any]]:
     related = {"related": files["related"]}
     verbs_and_nouns = {**related, "parts_of_speech": ("verb", "noun")}
     return {
-        "synonyms, antonyms": pairs,
-        "related verbs and nouns (Roget)": verbs_and_nouns,
-        "synonyms, antonyms, related verbs and nouns (Roget)": pairs | verbs_and_nouns,
-        "all related (Roget)": related,
+        PAIRS: pairs,
+        VERBS_AND_NOUNS: verbs_and_nouns,
+        PAIRS_VERBS_AND_NOUNS: pairs | verbs_and_nouns,
+        RELATED: related,
         EVERYTHING: pairs | related,
     }
+
+
+# The paper's Table 3, in percent at each fraction: with fixed vectors, and with updated ones.
+PUBLISHED = {
+    "one-hot": ("84.77 89.03 92.05 93.73 94.62", "88.02 90.26 93.62 95.41 94.62"),
+    GLOVE: ("83.99 89.14 91.60 95.07 94.85", "87.23 91.71 92.72 94.29 95.63"),
+    ATTACHED: ("84.88 90.03 92.39 94.62 94.85", "87.68 90.48 94.29 94.85 95.86"),
+    PAIRS: ("88.69 91.16 93.51 95.97 95.97", "84.66 90.37 94.18 95.86 96.30"),
+    VERBS_AND_NOUNS: ("88.69 91.04 94.06 95.52 95.86", "85.55 89.36 92.72 96.08 96.53"),
+    PAIRS_VERBS_AND_NOUNS: ("88.80 91.38 94.51 95.41 96.30", "85.55 90.15 94.85 94.96 95.86"),
+    RELATED: ("88.91 91.60 93.28 95.74 96.53", "86.56 89.03 94.74 95.07 95.97"),
+    EVERYTHING: ("86.90 91.49 94.06 95.30 96.53", "87.46 90.03 93.73 95.52 97.31"),
+}

@@ -14,7 +14,7 @@ from typing import Any
 from absl import flags
 
 from experiments import kim_rows, runner
-from experiments.kim_rows import EVERYTHING, FRACTIONS, GLOVE, LEXICONS, UNIT_GLOVE
+from experiments.kim_rows import ATTACHED, EVERYTHING, FRACTIONS, GLOVE, LEXICONS, UNIT_GLOVE
 from experiments.runs import Run
 
 DATA = flags.DEFINE_string("data", None, "ATIS.", required=True)
@@ -31,7 +31,7 @@ def runs_with_dev() -> Iterator[Run]:
     verb_classes = {"related": roget, "parts_of_speech": ("verb",), "attach_classes": True}
     rows: dict[str, dict[str, Any]] = {
         "one-hot": {"vectors": "one-hot"},
-        "GloVe with verb classes attached (Roget)": verb_classes,
+        ATTACHED: verb_classes,
         GLOVE: {},
         **enriched,
     }

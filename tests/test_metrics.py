@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 
 from jaxintent import Example, Prediction
 from jaxintent.evaluation.metrics import calibration_error, score_predictions
-from jaxintent.text.predictions import FoundEntity, RankedIntent
+from jaxintent.text.predictions import FoundEntity
 from jaxintent.text.tags import entities_of
 
 TEXT, PLACES = "a b c d", [(0, 1), (2, 3), (4, 5), (6, 7)]
@@ -15,7 +15,7 @@ TEXT, PLACES = "a b c d", [(0, 1), (2, 3), (4, 5), (6, 7)]
 
 def prediction(intent, tags):
     found = [FoundEntity(e.entity, e.start, e.end, "", 1) for e in entities_of(tags, PLACES)]
-    return Prediction(TEXT, RankedIntent(intent, 1), [RankedIntent(intent, 1)], found)
+    return Prediction(TEXT, (intent,), (1.0,), found)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -67,7 +67,8 @@ class WordTable:
             vectors = self.pieces.lookup(words)
         else:
             vectors = np.zeros((len(words), self.width), np.float32)
-            vectors[:] = self.whole[UNKNOWN] if UNKNOWN in self.whole else 0
+            if UNKNOWN in self.whole:
+                vectors[:] = self.whole[UNKNOWN]
         if len(self.whole):
             rows = self.whole.rows(words)
             vectors[rows >= 0] = self.whole.vectors[rows[rows >= 0]]

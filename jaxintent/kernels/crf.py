@@ -46,7 +46,7 @@ def viterbi(emissions: Emissions, transitions: Transitions, segments: Segments) 
 
     def advance(best: Array, inputs: tuple) -> tuple[Array, Array]:
         emission, first = inputs
-        reached = jnp.max(best.T[:, :, None] + moves[:, None, :], axis=0)
+        reached = jnp.max(best[:, :, None] + moves, axis=1)
         best = jnp.where(first[:, None], start, reached) + emission
         return best, best
 

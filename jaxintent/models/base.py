@@ -18,13 +18,13 @@ from jaxintent.errors import DataWarning, InputError
 from jaxintent.io.model_folder import SavedModel, write_model
 from jaxintent.models.tagger import Analysis
 from jaxintent.text.examples import Example, check_text
-from jaxintent.text.predictions import RANKING_LENGTH, Prediction, RankedIntent
+from jaxintent.text.predictions import RANKING_LENGTH, Prediction
 from jaxintent.text.tokens import Splitter
 
 Texts = Iterable[str] | Iterable[Example]
 
 # Long inputs go through in pieces of about this many characters, which bounds the memory.
-_PIECE_CHARACTERS = 60_000
+_PIECE_CHARACTERS = 30_000
 
 
 class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -95,13 +95,12 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _predictions(self, texts: list[str], analysis: Analysis) -> Iterator[Prediction]:
         order = np.argsort(-analysis.probabilities, axis=1, kind="stable")[:, :RANKING_LENGTH]
-        names = self.classes_.astype(str).astype(object)[order].ravel().tolist()
-        confidences = np.take_along_axis(analysis.probabilities, order, axis=1).ravel().tolist()
-        ranked, width = list(map(RankedIntent, names, confidences)), order.shape[1]
-        for row, text in enumerate(texts):
-            ranking = ranked[row * width : (row + 1) * width]
-            prediction = Prediction(text, ranking[0], ranking, analysis.entities[row])
-            yield prediction.abstaining() if analysis.blank[row] else prediction
+        names = self.classes_.astype(str).astype(object)[order]
+        confidences = np.take_along_axis(analysis.probabilities, order, axis=1)
+        rankings = (map(tuple, array.tolist()) for array in (names, confidences))
+        predictions = map(Prediction, texts, *rankings, analysis.entities)
+        for prediction, blank in zip(predictions, analysis.blank, strict=True):
+            yield prediction.abstaining() if blank else prediction
 
 
 def labelled(X: Texts, y: Any) -> tuple[list[Example], list[Any]]:

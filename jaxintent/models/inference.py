@@ -33,7 +33,7 @@ class Shape(NamedTuple):
 # The only shapes that are ever compiled.
 _SHORT = Shape(1, 16, 1, 2, 16)
 _SEVERAL = Shape(8, 64, 1, 16, 128)
-_BULK = Shape(16, 64, 32, 384, 4096)
+_BULK = Shape(12, 64, 16, 192, 2048)
 _LONG = Shape(8, 512, 2, 16, 1024)
 _LONGEST = Shape(1, MAX_CHARACTERS + 2, 1, 20, 10_240)
 
@@ -113,7 +113,7 @@ def _run(
     words: jax.Array,
     segments: jax.Array,
 ) -> tuple[jax.Array, ...]:
-    def project(vectors: jax.Array, features: jax.Array) -> list[jax.Array]:
+    def project(vectors: jax.Array, features: jax.Array) -> Any:
         return net.apply({"params": params}, vectors, features, method="project")
 
     def answer(words: jax.Array, segments: jax.Array) -> tuple[jax.Array, ...]:

@@ -81,7 +81,8 @@ def _refuse_lexicon(source: VectorSource, lexicon: Lexicon | None) -> None:
 
 def _partners(words: Sequence[str], lexicon: Lexicon) -> list[str]:
     """The other single words that share a pair or a class with a training word."""
-    known, found = set(words), set()
+    known = set(words)
+    found: set[str] = set()
     for source in lexicon.sources:
         for group in (*source.synonyms, *source.antonyms, *source.related):
             forms = group if source.exact_case else list(map(fold, group))
@@ -98,7 +99,7 @@ def _enriched(
     if lexicon is None:
         return table, None
     moved, report = enrich_with_report(table.known(words), lexicon)
-    others = np.flatnonzero(moved.rows(table.whole.words) < 0)
+    others = np.flatnonzero(moved.rows(table.whole.words) < 0).tolist()
     all_words = [*moved.words, *(table.whole.words[row] for row in others)]
     whole = WordVectors(all_words, np.concatenate([moved.vectors, table.whole.vectors[others]]))
     return replace(table, whole=whole), report

@@ -90,7 +90,7 @@ def _key(word: str) -> str:
 
 
 def _usual(affixes: Iterable[str], words: set[str], has: Callable[[str, str], bool]) -> list[str]:
-    """Those cut from two words or more, and from half of the words that have them. Longest first."""
+    """Those cut from two words or more, and from half of all that have them. Longest first."""
     usual = [
         affix
         for affix, count in Counter(affixes).items()

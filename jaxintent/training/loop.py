@@ -48,7 +48,8 @@ def train(
     upcoming = (list(stacks) for stacks in epochs)
     stacks, number = next(upcoming, None), 0
     while stacks is not None:
-        sums, first = [], taken
+        sums: list[jax.Array] = []
+        first = taken
         for batches, count in (call for stack in stacks for call in _calls(stack)):
             step_rates = _padded(rates[taken : taken + count].astype(np.float32))
             state, total = _take_steps(loss, recipe, state, constants, batches, step_rates, count)
@@ -72,7 +73,7 @@ def _calls(stack: Any) -> Iterator[tuple[Any, int]]:
     leaves, tree = jax.tree.flatten(stack)
     for first in range(0, len(leaves[0]), _STEPS_PER_CALL):
         pieces = [leaf[first : first + _STEPS_PER_CALL] for leaf in leaves]
-        yield tree.unflatten(map(_padded, pieces)), len(pieces[0])
+        yield jax.tree.unflatten(tree, map(_padded, pieces)), len(pieces[0])
 
 
 def _padded(array: np.ndarray) -> np.ndarray:
