@@ -48,6 +48,8 @@ def enrich(
     from jaxintent.io.vectors import write_vectors
 
     read = whole_words(vectors, read_word_list(vocabulary) if vocabulary else None)
+    if not read:
+        raise InputError(f"none of the wanted words has a vector in {vectors}", vocabulary)
     enriched, report = enrich_with_report(read, lexicon, progress=True, **_given(settings))
     write_vectors(enriched, out)
     click.echo(f"{describe_report(report)}\nWrote {len(enriched):,} vectors to {out}")

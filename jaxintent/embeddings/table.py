@@ -1,5 +1,6 @@
 """A frozen vector for any word."""
 
+import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -86,7 +87,7 @@ class WordTable:
 
     def to_saved(self) -> tuple[dict[str, np.ndarray], dict[str, bytes]]:
         arrays = {"table/words": self.whole.vectors}
-        files = {"words.txt": "".join(f"{word}\n" for word in self.whole.words).encode()}
+        files = {"words.json": json.dumps(list(self.whole.words)).encode()}
         if self.pieces:
             arrays["table/pieces"] = self.pieces.vectors.astype(np.float16)
             files["tokenizer.json"] = self.pieces.tokenizer_json.encode()
@@ -94,7 +95,7 @@ class WordTable:
 
     @classmethod
     def from_saved(cls, arrays: dict[str, Any], files: dict[str, bytes]) -> "WordTable":
-        whole = WordVectors(files["words.txt"].decode().split("\n")[:-1], arrays["table/words"])
+        whole = WordVectors(json.loads(files["words.json"]), arrays["table/words"])
         if "table/pieces" not in arrays:
             return cls(whole)
         vectors = arrays["table/pieces"].astype(np.float32)

@@ -1,12 +1,13 @@
 """Finds the splits of a data set, and the reader for each."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
 
 import regex
 
-from jaxintent.errors import InputError
+from jaxintent.errors import DataWarning, InputError
 from jaxintent.io.iob import read_iob, read_sequence_folder
 from jaxintent.io.jsonl import read_jsonl
 from jaxintent.io.lines import numbered_lines
@@ -71,6 +72,10 @@ def _parts(path: Path, split: str | None, default: str) -> list[tuple[Path, Read
     if not parts:
         names = sorted({*splits, *(part.stem for part, _ in splits.get("", []))} - {""})
         raise InputError(f"there is no {wanted!r} split here, only {', '.join(names)}", path)
+    if wanted == "train" and "" in splits:
+        left_out = ", ".join(part.name for part, _ in splits[""])
+        message = f"{path}: left out {left_out}, named for no split; name a file to train on it"
+        warnings.warn(message, DataWarning, stacklevel=3)
     return parts
 
 

@@ -1,6 +1,7 @@
 """Our own format: one JSON object a line, with `text`, `intent` and perhaps `entities`."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,9 @@ from typing import Any
 from jaxintent.errors import InputError
 from jaxintent.io.lines import numbered_lines
 from jaxintent.text.examples import Entity, Example, check_text
+from jaxintent.text.tokens import Splitter, offsets
+
+_WHOLE = re.compile(r"-?[0-9]{1,9}(\.0)?")
 
 
 def read_jsonl(path: Path) -> Iterator[Example]:
@@ -39,10 +43,10 @@ def _entity(item: object, place: str) -> Entity:
     name, start, end = _name(fields["entity"]), fields["start"], fields["end"]
     if not (isinstance(name, str) and name):
         raise InputError(f"an entity's type must be a name, not {name!r}", place)
-    if not all(type(offset) in (int, float) and offset % 1 == 0 for offset in (start, end)):
+    if not all(_WHOLE.fullmatch(str(offset)) for offset in (start, end)):
         raise InputError(f"offsets must be whole numbers, not {start!r} and {end!r}", place)
     role, group = _name(fields.get("role")), _name(fields.get("group"))
-    return Entity(name, int(start), int(end), fields.get("value"), role, group)
+    return Entity(name, int(float(start)), int(float(end)), fields.get("value"), role, group)
 
 
 def _fields(item: object, required: set[str], place: str) -> dict[str, Any]:
@@ -72,14 +76,17 @@ def _in_code_points(entities: list[Entity], text: str) -> tuple[Entity, ...]:
     converted = [
         replace(e, start=points.get(e.start, -1), end=points.get(e.end, -1)) for e in entities
     ]
-    return tuple(min(entities, converted, key=lambda reading: _misfit(reading, text)))
+    before, after = _misfit(entities, text), _misfit(converted, text)
+    # The format says code points, so a ragged span is converted only if that makes it clean.
+    return tuple(
+        converted if after[:2] < before[:2] or (after < before and not after[2]) else entities
+    )
 
 
 def _misfit(entities: list[Entity], text: str) -> tuple[int, int, int]:
-    """Counts spans outside the text, spans that differ from their value, and ragged edges."""
+    """Counts spans outside the text, spans that differ from their value, and ragged spans."""
     inside = [e for e in entities if 0 <= e.start < e.end <= len(text)]
     differing = sum(text[e.start : e.end] != e.value for e in inside)
-    spaced = sum(text[e.start].isspace() + text[e.end - 1].isspace() for e in inside)
-    edges = [edge for e in inside for edge in (e.start, e.end) if 0 < edge < len(text)]
-    within_words = sum(text[edge - 1 : edge + 1].isalpha() for edge in edges)
-    return len(entities) - len(inside), differing, spaced + within_words
+    starts, ends = map(set, zip(*offsets(text, Splitter().split(text)), (-1, -1), strict=True))
+    ragged = sum(e.start not in starts or e.end not in ends for e in inside)
+    return len(entities) - len(inside), differing, ragged

@@ -17,11 +17,14 @@ _WORD = regex.compile(
     r"|\d+|(?![\s\p{Cc}\p{Cf}])\X",
     regex.VERSION1,
 )
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def fold(word: str) -> str:
     """The form under which a word is looked up."""
-    return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word).lower()
+    if word.isascii():
+        return word.lower()
+    return unicodedata.normalize("NFKC", word).lower().translate(_STRAIGHT_QUOTES)
 
 
 def offsets(text: str, words: Iterable[str]) -> list[tuple[int, int]]:

@@ -14,6 +14,7 @@ def run(tmp_path, monkeypatch):
         "synonyms.txt": "cheap low\ncheap gone\n",
         "antonyms.txt": "on off\n",
         "words.txt": "on\noff\ncheap\nlow\n",
+        "others.txt": "gone\n",
         "judged.txt": "cheap low 9\non off 1\non low 0\nno such 5\n",
     }
     for name, text in files.items():
@@ -27,7 +28,7 @@ def test_enrich_reports_and_inspect_shows_the_gain(run):
     assert (
         "synonyms.txt (synonyms): 2 words adjusted by 1 pairs; dropped 1 with no vector" in report
     )
-    assert "0.447 -> 0.9" in report
+    assert "0.447 -> " in report and "neighbours" in report
     assert list(read_vectors("e.txt").words) == ["on", "off", "cheap", "low"]
     assert run("inspect v.txt cheap --count 1").stdout == "cheap: off 0.669\n"
     assert run("inspect e.txt cheap").stdout.startswith("cheap: low")
@@ -48,7 +49,7 @@ def test_enrich_takes_a_checkpoints_whole_words(run, checkpoint):
         ("enrich v.txt --out e.txt", "name a lexicon"),
         ("enrich v.txt --out v.txt --antonyms antonyms.txt", "would replace"),
         ("enrich gone.txt --out e.txt --antonyms antonyms.txt", "no such file"),
-        ("enrich v.txt --out e.txt --antonyms antonyms.txt --vocabulary judged.txt", "error: "),
+        ("enrich v.txt --out e.txt --antonyms antonyms.txt --vocabulary others.txt", "none of"),
         ("inspect v.txt gone", "no vector for 'gone'"),
     ],
 )

@@ -51,9 +51,21 @@ def test_json_lines_keep_any_text_and_span(tmp_path):
 @pytest.mark.parametrize("text", ["🚕🚕 taxi to Zürich now", "🚕🚕 taxi to Zürich"])
 @pytest.mark.parametrize("span", [(11, 17), (13, 19)])
 def test_utf16_offsets_are_converted(tmp_path, text, span):
-    entities = [{"entity": "city", "start": span[0], "end": span[1]}]
+    entities = [{"entity": "city", "start": str(span[0]), "end": span[1]}]
     write(tmp_path, {"a.jsonl": json.dumps({"Text": text, "intent": 7, "entities": entities})})
     assert read_dataset(tmp_path)[0] == Example(text, "7", [Entity("city", 11, 17)])
+
+
+@pytest.mark.parametrize(("text", "start", "end"), [("🚕去北京吧", 2, 4), ("🚕 buy pizzas", 6, 11)])
+def test_code_point_offsets_beside_emoji_stay(tmp_path, text, start, end):
+    example = Example(text, "x", [Entity("e", start, end)])
+    assert read_dataset(write(tmp_path, {"a.jsonl": lines(example)}))[0] == example
+
+
+def test_a_file_of_no_split_is_not_left_out_in_silence(tmp_path):
+    write(tmp_path, {"train.jsonl": lines(OSLO), "more.jsonl": lines(HELLO)})
+    with pytest.warns(UserWarning, match=r"left out more\.jsonl"):
+        assert list(read_dataset(tmp_path)) == [OSLO]
 
 
 @pytest.mark.parametrize(
