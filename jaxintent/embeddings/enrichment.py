@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from jaxintent.embeddings.constraints import (
     Constraints,
@@ -113,14 +115,17 @@ def pose(
         for field in range(1, 5)
     )
     overruled = among(pairs, antonyms) & (terms > 0)
+    rows = _linked_together(pairs, large)
+    places = np.zeros(rows.max() + 1, np.int32)
+    places[rows] = np.arange(len(rows))
+    local = places[pairs]
     kept = np.flatnonzero(~overruled | (weights < 0))
-    rows = np.unique(np.concatenate([pairs.ravel(), *large]))
-    local = np.searchsorted(rows, pairs).astype(np.int32)
+    kept = kept[np.argsort(local[kept].min(axis=1), kind="stable")]
 
     def blocks(values: np.ndarray) -> Any:
         return np.pad(values[kept], (0, _BLOCK - len(kept) % _BLOCK)).reshape(-1, _BLOCK)
 
-    members = [np.searchsorted(rows, members) for members in large]
+    members = [places[members] for members in large]
     classes: Any = tiled(members, len(rows)) if large else None
     return Problem(
         rows,
@@ -129,6 +134,13 @@ def pose(
         blocks(terms).astype(int),
         int(overruled.sum()),
     )
+
+
+def _linked_together(pairs: np.ndarray, classes: list[np.ndarray]) -> np.ndarray:
+    """The rows in use, ordered so that partners lie close, which spares the processor's cache."""
+    rows = np.unique(np.concatenate([pairs.ravel(), *classes]))
+    links = (np.ones(len(pairs), bool), np.searchsorted(rows, pairs).T)
+    return rows[reverse_cuthill_mckee(csr_array(links, shape=(len(rows), len(rows))))]
 
 
 def descend(units: np.ndarray, problem: Problem, steps: int, rate: float) -> np.ndarray:
