@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
+from tokenizers.models import WordPiece
 
 from jaxintent.errors import InputError
 from jaxintent.io.hub import UnavailableError, read_piece_table
@@ -42,12 +43,25 @@ class Pieces:
 
     def lookup(self, words: Sequence[str]) -> np.ndarray:
         """The mean of each word's pieces."""
+        # WordPiece takes the longest match, so a plain word that it lists is that one piece.
+        listed = self.tokenizer.token_to_id if self._greedy else lambda word: None
+        rows = [listed(word) if word.isascii() and word.isalnum() else None for word in words]
+        vectors = self.vectors[[row or 0 for row in rows]]
+        if others := [index for index, row in enumerate(rows) if row is None]:
+            vectors[others] = self._means([words[index] for index in others])
+        return vectors
+
+    @cached_property
+    def _greedy(self) -> bool:
+        return isinstance(self.tokenizer.model, WordPiece)
+
+    def _means(self, words: list[str]) -> np.ndarray:
         encoding = self.tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
         counts = np.bincount(np.array(encoding.word_ids, np.int64), minlength=len(words))
         pieces, starts = np.array(encoding.ids, np.int64), starts_of(counts)
         sums = np.zeros((len(words), self.vectors.shape[1]), np.float32)
-        for position in range(counts.max(initial=0)):
-            longer = np.flatnonzero(counts > position)
+        for position in range(counts.max()):
+            (longer,) = (counts > position).nonzero()
             sums[longer] += self.vectors[pieces[starts[longer] + position]]
         return sums / np.maximum(counts, 1, dtype=np.float32)[:, None]
 

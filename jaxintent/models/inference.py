@@ -62,14 +62,14 @@ def infer(
         group, shape = waiting.pop()
         members = ranges(starts[group], lengths[group])
         used = np.bincount(numbers[members]) > 0
-        distinct = np.flatnonzero(used)
+        distinct = used.nonzero()[0]
         packing = fill(lengths[group], shape.steps, shape.lanes, shape.seats)
         if len(distinct) > shape.words or packing.batches > shape.batches:
             waiting += [(half, shape) for half in np.array_split(group, 2)]
             continue
         places = packing.places()
         laid = (
-            packing.lay(places, (np.cumsum(used) - 1)[numbers[members]]),
+            packing.lay(places, (used.cumsum() - 1)[numbers[members]]),
             packing.segments(places),
         )
         inputs = [_padded(array[distinct], shape.words) for array in (vectors, features)]
@@ -90,7 +90,7 @@ def _groups(lengths: np.ndarray, shortest: int) -> Iterator[tuple[np.ndarray, Sh
     total = lengths[classes == 1].sum()
     usual = _SHORT if total <= _SHORT.steps else _SEVERAL if total <= 400 else _BULK
     for index, shape in enumerate((usual, _LONG, _LONGEST), 1):
-        if len(group := np.flatnonzero(classes == index)):
+        if len(group := (classes == index).nonzero()[0]):
             yield group, shape
 
 

@@ -32,12 +32,13 @@ def number_words(sentences: Sequence[Sequence[str]]) -> tuple[list[str], np.ndar
 
 
 def starts_of(lengths: np.ndarray) -> np.ndarray:
-    return np.cumsum(lengths) - lengths
+    return lengths.cumsum() - lengths
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """`range(start, start + length)` for each pair, end to end."""
-    return np.repeat(starts - starts_of(lengths), lengths) + np.arange(lengths.sum())
+    shifts = (starts - starts_of(lengths)).repeat(lengths)
+    return shifts + np.arange(len(shifts))
 
 
 def select(corpus: Corpus, sentences: np.ndarray) -> Corpus:

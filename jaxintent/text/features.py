@@ -8,6 +8,8 @@ import regex
 
 _AFFIXES = (slice(1), slice(3), slice(5), slice(-2, None), slice(-3, None), slice(-4, None))
 FEATURE_COUNT = len(_AFFIXES) + 2
+# Each feature has its own, so that words that collide in one do not in the others.
+_MULTIPLIERS = np.arange(1, 2 * FEATURE_COUNT, 2, np.uint64) * np.uint64(0x9E3779B97F4A7C15)
 _DIGIT, _LETTERS = regex.compile(r"\d"), regex.compile(r"[\p{L}\p{M}]+")
 
 
@@ -18,9 +20,7 @@ def hashed_features(words: Sequence[str], buckets: int) -> np.ndarray:
     """
     columns = [words, map(_shape, words), *([word[part] for word in words] for part in _AFFIXES)]
     sums = np.array([list(map(crc32, map(str.encode, column))) for column in columns], np.uint64)
-    # Each column has its own multiplier, so that words that collide in one do not in the others.
-    odd = 2 * np.arange(FEATURE_COUNT, dtype=np.uint64) + 1
-    mixed = (sums.T + 1) * (odd * np.uint64(0x9E3779B97F4A7C15))
+    mixed = (sums.T + 1) * _MULTIPLIERS
     return ((mixed >> 32) % buckets).astype(np.int32)
 
 

@@ -29,7 +29,7 @@ class Packing(NamedTuple):
     def places(self) -> np.ndarray:
         """Where each word lies in the flattened `[batches, steps, lanes]` array."""
         step = ranges(self.batch * self.steps + self.start, self.lengths)
-        return step * self.lanes + np.repeat(self.lane, self.lengths)
+        return step * self.lanes + self.lane.repeat(self.lengths)
 
     def lay(self, places: np.ndarray, values: np.ndarray, padding: int = 0) -> np.ndarray:
         """A value for each word, as `[batches, steps, lanes]`."""
@@ -38,7 +38,7 @@ class Packing(NamedTuple):
         return laid.reshape(-1, self.steps, self.lanes)
 
     def segments(self, places: np.ndarray) -> np.ndarray:
-        return self.lay(places, np.repeat(self.seat, self.lengths), padding=-1)
+        return self.lay(places, self.seat.repeat(self.lengths), padding=-1)
 
 
 def deal(lengths: np.ndarray, batch_size: int, lanes: int, rng: np.random.Generator) -> Packing:
