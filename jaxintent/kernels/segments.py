@@ -15,7 +15,7 @@ def padded_segments(lengths: Int[Array, " lanes"], steps: int) -> Segments:
 def previous(values: Array, reverse: bool = False) -> Array:
     """What each place's predecessor holds, in reading order; zero at a lane's first step."""
     shift = [(-1, 1, 0) if reverse else (1, -1, 0)] + [(0, 0, 0)] * (values.ndim - 1)
-    return jax.lax.pad(values, jnp.zeros((), values.dtype), shift)
+    return jax.lax.pad(values, jnp.zeros_like(values, shape=()), shift)
 
 
 def begins(segments: Segments, reverse: bool = False) -> Bool[Array, "steps lanes"]:

@@ -1,5 +1,6 @@
 """The joint intent and slot model as a scikit-learn estimator."""
 
+import math
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from os import PathLike, fspath
@@ -123,9 +124,13 @@ def _choose(
             guesses = point.tagger.analyse(texts, slots=False).probabilities.argmax(axis=1)
             accuracy = float(np.mean(classes.astype(str)[guesses] == intents))
             history[-1]["valid_accuracy"] = accuracy
-            if accuracy > best or (accuracy == best and not settings.as_paper):
-                best, kept = accuracy, point
-            if settings.patience and point.epoch - kept.epoch >= settings.patience:
+            # As the rate falls slots still improve, so a dip within sampling error is no dip.
+            margin = -1 if settings.as_paper else math.sqrt(accuracy * (1 - accuracy) / len(valid))
+            if accuracy > best or best - accuracy <= margin:
+                kept = point
+            if accuracy > best:
+                best, best_epoch = accuracy, point.epoch
+            if settings.patience and point.epoch - best_epoch >= settings.patience:
                 break
         else:
             kept = point

@@ -28,7 +28,7 @@ def test_enrich_reports_and_inspect_shows_the_gain(run):
     assert (
         "synonyms.txt (synonyms): 2 words adjusted by 1 pairs; dropped 1 with no vector" in report
     )
-    assert "0.447 -> " in report and "neighbours" in report
+    assert "0.447 -> 1.000" in report and "1 pairs left another term" in report
     assert list(read_vectors("e.txt").words) == ["on", "off", "cheap", "low"]
     assert run("inspect v.txt cheap --count 1").stdout == "cheap: off 0.669\n"
     assert run("inspect e.txt cheap").stdout.startswith("cheap: low")

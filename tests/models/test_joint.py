@@ -1,5 +1,6 @@
 import random
 import re
+from types import SimpleNamespace
 
 import huggingface_hub
 import numpy as np
@@ -9,6 +10,10 @@ import jaxintent
 from jaxintent import Entity, Example, InputError, JointClassifier
 from jaxintent.embeddings.table import UNKNOWN, open_table
 from jaxintent.models import inference
+from jaxintent.models.joint import _choose
+from jaxintent.models.joint_settings import resolve
+from jaxintent.models.joint_training import Checkpoint
+from jaxintent.models.tagger import Analysis
 from jaxintent.text.vectors import WordVectors
 
 
@@ -126,3 +131,18 @@ def test_default_model_on_atis(public_data):
     result = jaxintent.evaluate(JointClassifier().fit(train), test)
     assert result.examples == 893
     assert result.intent_accuracy > 0.965 and result.slot_f1 > 0.95
+
+
+@pytest.mark.parametrize(
+    ("preset", "right", "kept"),
+    [(None, [90, 88], 20), (None, [90, 80], 19), ("paper", [90, 90], 19)],
+)
+def test_which_epoch_is_kept(preset, right, kept):
+    def checkpoint(epoch, count):
+        answers = Analysis(np.eye(2)[[0] * count + [1] * (100 - count)], [], [])
+        return Checkpoint(epoch, 20, 0.0, SimpleNamespace(analyse=lambda *_, **__: answers), None)
+
+    valid, classes = [Example("a", "x")] * 100, np.array(["x", "y"])
+    assert (
+        _choose(map(checkpoint, (19, 20), right), valid, classes, resolve(preset))[0].epoch == kept
+    )
