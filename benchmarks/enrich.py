@@ -7,8 +7,6 @@ steps pair by pair, as counter-fitting's own program does. It borrows our reader
 its time leaves out start-up. Ours is the whole `jaxintent enrich` process.
 """
 
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from absl import app, flags
 
-from benchmarks.timing import machine, take_turns, timed
+from benchmarks.timing import machine, take_turns, whole_process
 from jaxintent.embeddings.constraints import constraints_of
 from jaxintent.embeddings.enrichment import RATE, STEPS, THRESHOLD, Problem, descend, pose
 from jaxintent.evaluation.similarity import similarity_score
@@ -66,8 +64,7 @@ def main(_: list[str]) -> None:
         command = [sys.executable, "-m", "jaxintent", "enrich", VECTORS.value, f"--out={out}"]
         command += [f"--vocabulary={vocabulary}", f"--synonyms={synonyms}"]
         command += [f"--antonyms={path}" for path in antonyms]
-        ours = timed(partial(subprocess.run, command, check=True, capture_output=True))
-        memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
+        ours = whole_process(command)
 
         started = time.perf_counter()
         read = read_vectors(VECTORS.value, set(read_word_list(vocabulary)))
@@ -87,9 +84,7 @@ def main(_: list[str]) -> None:
     judgements = read_similarities(folder / "SimLex-999.txt")
     scores = [similarity_score(vectors, judgements)[0] for vectors in (read, enriched, baseline)]
     print(machine("numpy"))
-    print(
-        f"file to file: {ours:.1f} s ({memory:.2f} GB) against {theirs:.1f} s: {theirs / ours:.1f}x"
-    )
+    print(f"file to file: {ours} against {theirs:.1f} s: {theirs / ours.seconds:.1f}x")
     print(f"the steps: {steps:.2f} s against {slow_steps:.1f} s: {slow_steps / steps:.1f}x")
     print("SimLex-999: {:.3f} before, {:.3f} ours, {:.3f} the baseline's".format(*scores))
 

@@ -14,7 +14,7 @@ from sentence_transformers import SentenceTransformer
 
 from benchmarks.timing import machine, take_turns, timed
 from jaxintent.io.datasets import read_dataset
-from jaxintent.models.joint_settings import DEFAULT_VECTORS
+from jaxintent.io.hub import DEFAULT_CHECKPOINT
 from jaxintent.models.loading import load
 
 MODEL = flags.DEFINE_string("model", None, "A model folder.", required=True)
@@ -29,7 +29,7 @@ def one_by_one(answer: Callable[[list[str]], object], texts: list[str]) -> None:
 
 
 def main(_: list[str]) -> None:
-    model, peer = load(MODEL.value), SentenceTransformer(DEFAULT_VECTORS, device="cpu")
+    model, peer = load(MODEL.value), SentenceTransformer(DEFAULT_CHECKPOINT, device="cpu")
     everything = read_dataset(DATA.value).texts
     texts = [everything[row] for row in np.random.default_rng(0).permutation(len(everything))]
     texts, few = texts[: TEXTS.value], texts[:200]

@@ -3,7 +3,6 @@
 python -m experiments.render --out OUT [--metric slot_f1]
 """
 
-import json
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -11,9 +10,12 @@ from typing import Any
 
 import numpy as np
 from absl import flags
+from matplotlib.figure import Figure
 
 from experiments import markdown, runner
 from experiments.kim_rows import FRACTIONS, GLOVE, PLAIN, PUBLISHED, UNIT_GLOVE
+from experiments.pictures import save
+from experiments.runs import read_results
 from jaxintent.errors import InputError
 
 METRICS = ["intent_accuracy", "intent_macro_f1", "slot_f1", "frame_accuracy"]
@@ -25,8 +27,7 @@ Scores = dict[str, dict[tuple[float, int], float]]
 
 def collect(out: Path, metric: str) -> dict[tuple[str, bool | None], Scores]:
     """The scores of each table, with fixed and updated vectors apart under the paper's preset."""
-    results = [json.loads(path.read_bytes()) for path in sorted((out / "runs").glob("[!.]*.json"))]
-    results = [result for result in results if result[metric] is not None]
+    results = [result for result in read_results(out) if result[metric] is not None]
     if not results:
         raise InputError(f"there are no results with a {metric} here", out / "runs")
     everything = [result["settings"] for result in results]
@@ -71,8 +72,6 @@ def differences_table(scores: Scores, control: str) -> str:
 
 
 def plot(scores: Scores, title: str, metric: str, path: Path) -> None:
-    from matplotlib.figure import Figure
-
     figure = Figure(figsize=(8, 4.2), layout="constrained")
     axes = figure.subplots()
     for row, cells in scores.items():
@@ -84,7 +83,7 @@ def plot(scores: Scores, title: str, metric: str, path: Path) -> None:
     axes.set_xticks(_fractions(scores), list(map(_percent, _fractions(scores))))
     axes.minorticks_off()
     axes.legend(fontsize=7)
-    figure.savefig(path, dpi=90)
+    save(figure, path)
 
 
 def render(out: Path, metric: str) -> str:

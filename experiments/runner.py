@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from absl import app, flags
+from threadpoolctl import threadpool_limits
 
 from experiments.runs import Run
 from jaxintent.errors import InputError
@@ -52,17 +53,22 @@ def run_all(runs: Iterable[Run], out: Path, workers: int | None = None) -> None:
 
 def launch(main: Callable[[Path], None]) -> None:
     """Parses the flags, and calls `main` with the folder for results."""
+    flags.mark_flag_as_required(OUT.name)
+    run_binary(lambda: main(Path(str(OUT.value))))
+
+
+def run_binary(main: Callable[[], None]) -> None:
+    """Parses the flags and calls `main`. Bad input ends in one line."""
 
     def guarded(arguments: list[str]) -> None:
         if arguments[1:]:
             raise app.UsageError(f"unexpected argument {arguments[1]!r}", exitcode=2)
         try:
-            main(Path(str(OUT.value)))
+            main()
         except (InputError, RunsFailedError) as error:
             print(f"error: {error}", file=sys.stderr)
             sys.exit(2 if isinstance(error, InputError) else 1)
 
-    flags.mark_flag_as_required(OUT.name)
     app.run(guarded)
 
 
@@ -89,7 +95,8 @@ def _end_with_parent() -> None:
 def _perform_and_write(run: Run, out: Path) -> str:
     from experiments.trial import perform  # JAX starts only once the worker has its cores.
 
-    result = perform(run)
+    with threadpool_limits(len(_cores())):
+        result = perform(run, out)
     with replacing(run.path(out)) as path:
         path.write_text(json.dumps(result, indent=1))
     return f"intent accuracy {result['intent_accuracy']:.2%} in {result['seconds']:.0f} s"

@@ -24,6 +24,13 @@ class Run:
     update_vectors: bool = False
     epochs: int | None = None
     patience: int | None = None
+    # A frozen encoder, and what is fitted on it or on TF-IDF.
+    encoder: str | None = None
+    vocabulary_size: int | None = None
+    hidden_size: int | None = None
+    backend: str | None = None
+    C: float | None = None
+    standardise: bool | None = None
     # Enrichment.
     synonyms: tuple[str, ...] = ()
     antonyms: tuple[str, ...] = ()
@@ -42,13 +49,15 @@ class Run:
         return json.loads(json.dumps(asdict(self)))
 
     def path(self, out: Path) -> Path:
-        """Named by the settings alone."""
-        digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()
+        """Named by the settings alone. Unset ones do not count, so a new one renames nothing."""
+        chosen = {name: value for name, value in self.settings.items() if value is not None}
+        digest = hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()
         name = f"{Path(self.data).name}-{self.model}-f{self.fraction:g}-s{self.seed}-{digest[:12]}"
         return out / "runs" / f"{name}.json"
 
     def data_hashes(self) -> dict[str, str]:
-        sources = self.data, self.vectors, *self.synonyms, *self.antonyms, *self.related
+        lexicons = *self.synonyms, *self.antonyms, *self.related
+        sources = self.data, self.vectors, self.encoder, *lexicons
         return {name: _sha256(Path(name)) for name in sources if name and Path(name).exists()}
 
     def result(self, out: Path) -> dict[str, Any] | None:
@@ -58,6 +67,10 @@ class Run:
         except (FileNotFoundError, ValueError):
             return None
         return result if result.get("data_hashes") == self.data_hashes() else None
+
+
+def read_results(out: Path) -> list[dict[str, Any]]:
+    return [json.loads(path.read_bytes()) for path in sorted((out / "runs").glob("[!.]*.json"))]
 
 
 def _sha256(source: Path) -> str:

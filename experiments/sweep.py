@@ -20,7 +20,9 @@ flags.DEFINE_multi_string("data", None, "A data set with train and test splits."
 flags.DEFINE_list("seeds", "0", "Seeds.")
 flags.DEFINE_list("fractions", "1", "Shares of the training split.")
 flags.DEFINE_multi_string("vectors", None, "A source of word vectors; repeat it to compare.")
-flags.DEFINE_enum("model", "joint", ["joint"], "The model.")
+flags.DEFINE_enum("model", "joint", ["joint", "ssn"], "The model.")
+flags.DEFINE_string("encoder", None, "The sentence encoder of ssn.")
+flags.DEFINE_integer("vocabulary_size", None, "A BiLSTM encoder's words.", lower_bound=1)
 flags.DEFINE_enum("preset", None, ["paper"], "The paper's settings.")
 flags.DEFINE_string("split", None, "The split to train on, such as train_10.")
 flags.DEFINE_integer("epochs", None, "Epochs; by default the model's.", lower_bound=1)
@@ -30,6 +32,10 @@ flags.DEFINE_multi_string("synonyms", [], "A file of synonyms.")
 flags.DEFINE_multi_string("antonyms", [], "A file of antonyms.")
 flags.DEFINE_multi_string("related", [], "A file of classes of related words.")
 FLAGS: Any = flags.FLAGS
+_NOT_FOR = {
+    "joint": ("encoder", "vocabulary_size"),
+    "ssn": ("epochs", "patience", "update_vectors", "synonyms", "antonyms", "related"),
+}
 
 
 def _numbers(name: str, kind: Callable[[str], Any], valid: Callable[[Any], bool]) -> list[Any]:
@@ -52,10 +58,13 @@ def main(out: Path) -> None:
     for data in FLAGS.data:  # Bad data is reported once, before any run starts.
         for split in (FLAGS.split, "test"):
             read_dataset(data, split=split)
-    names = "model", "preset", "split", "epochs", "patience", "update_vectors"
+    names = "model", "preset", "split", "epochs", "patience", "update_vectors", "vocabulary_size"
     settings = {name: FLAGS[name].value for name in names}
+    settings["encoder"] = FLAGS.encoder and _absolute(FLAGS.encoder)
     for name in ("synonyms", "antonyms", "related"):
         settings[name] = tuple(map(_absolute, FLAGS[name].value))
+    if foreign := [name for name in _NOT_FOR[FLAGS.model] if settings[name]]:
+        raise InputError(f"--model {FLAGS.model} does not take --{foreign[0]}")
     sources = [source and _absolute(source) for source in FLAGS.vectors or [None]]
     runs = (
         replace(Run(_absolute(data), **settings), fraction=fraction, seed=seed, vectors=vectors)

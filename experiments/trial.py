@@ -6,56 +6,72 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 
+from experiments.backends import fit_backend
+from experiments.baseline_nets import NETS
+from experiments.baselines import fit_baseline
 from experiments.runs import Run
 from jaxintent.embeddings.enrichment import enrich
 from jaxintent.embeddings.table import open_table
 from jaxintent.errors import InputError
-from jaxintent.evaluation.metrics import evaluate
+from jaxintent.evaluation.metrics import Parser, evaluate, score_predictions
 from jaxintent.io import datasets, lexicons
-from jaxintent.models.loading import MODELS
+from jaxintent.models.loading import model_class
 from jaxintent.text.examples import Example
 from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.tokens import fold
 from jaxintent.text.vectors import WordVectors, unit_rows
 
+_PACKAGES = "jaxintent", "jax", "flax", "optax", "numpy", "scikit-learn"
 _read_dataset, _read_lexicon = cache(datasets.read_dataset), cache(lexicons.read_lexicon)
 
 
-def perform(run: Run) -> dict[str, Any]:
+def perform(run: Run, out: Path) -> dict[str, Any]:
     started, hashes = time.perf_counter(), run.data_hashes()
     train, valid = splits(run)
+    model, test = _fit(run, train, valid, out), _read_dataset(run.data, split="test")
+    predictions = model.parse(test.texts)
+    return {
+        **score_predictions(test, predictions).to_dict(),
+        "predicted": [prediction.intent.name for prediction in predictions],
+        "settings": run.settings,
+        "seed": run.seed,
+        "training_examples": len(train),
+        "epoch": getattr(model, "epoch_", None),
+        "valid_accuracy": evaluate(model, valid).intent_accuracy if valid else None,
+        "seconds": round(time.perf_counter() - started, 1),
+        "data_hashes": hashes,
+        "versions": {
+            "python": platform.python_version(),
+            "backend": jax.default_backend(),
+            **{name: version(name) for name in _PACKAGES},
+        },
+    }
+
+
+def _fit(run: Run, train: list[Example], valid: list[Example], out: Path) -> Parser:
+    if run.model in NETS:
+        return fit_baseline(run.model, train, valid, run.seed, run.epochs)
+    if run.backend:
+        return fit_backend(run, train, out)
+    model = model_class(run.model)()
+    settings = {k: v for k, v in vars(run).items() if k in model.get_params() and v is not None}
     lexicon = _read_lexicon(
         synonyms=run.synonyms,
         antonyms=run.antonyms,
         related=run.related,
         parts_of_speech=run.parts_of_speech or None,
     )
-    inputs: dict[str, Any] = {"vectors": run.vectors, "lexicon": lexicon or None}
     if run.unit_vectors or run.attach_classes or run.printed_sign:
-        inputs = {"vectors": _control_vectors(run, train, lexicon)}
-    names = "preset", "update_vectors", "epochs", "patience", "seed"
-    model = MODELS[run.model](**inputs, **{name: getattr(run, name) for name in names})
-    model.fit(train, valid=valid)
-    return {
-        **evaluate(model, _read_dataset(run.data, split="test")).to_dict(),
-        "settings": run.settings,
-        "seed": run.seed,
-        "training_examples": len(train),
-        "epoch": model.epoch_,
-        "valid_accuracy": model.history_[model.epoch_ - 1].get("valid_accuracy"),
-        "seconds": round(time.perf_counter() - started, 1),
-        "data_hashes": hashes,
-        "versions": {
-            "python": platform.python_version(),
-            "backend": jax.default_backend(),
-            **{name: version(name) for name in ("jaxintent", "jax", "flax", "optax", "numpy")},
-        },
-    }
+        settings["vectors"] = _control_vectors(run, train, lexicon)
+    elif lexicon:
+        settings["lexicon"] = lexicon
+    return model.set_params(**settings).fit(train, valid=valid)
 
 
 def splits(run: Run) -> tuple[list[Example], list[Example]]:

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jaxintent.embeddings.encoders import SentenceEncoder as SentenceEncoder
     from jaxintent.embeddings.enrichment import enrich as enrich
     from jaxintent.embeddings.glove import train_glove as train_glove
     from jaxintent.errors import InputError as InputError
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from jaxintent.io.vectors import write_vectors as write_vectors
     from jaxintent.models.joint import JointClassifier as JointClassifier
     from jaxintent.models.loading import load as load
+    from jaxintent.models.ssn import SSNClassifier as SSNClassifier
     from jaxintent.text.examples import Dataset as Dataset
     from jaxintent.text.examples import Entity as Entity
     from jaxintent.text.examples import Example as Example
@@ -28,6 +30,8 @@ _HOMES = {
     "Example": "text.examples",
     "InputError": "errors",
     "JointClassifier": "models.joint",
+    "SSNClassifier": "models.ssn",
+    "SentenceEncoder": "embeddings.encoders",
     "Prediction": "text.predictions",
     "evaluate": "evaluation.metrics",
     "load": "models.loading",

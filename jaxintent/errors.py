@@ -1,5 +1,7 @@
 """What the user can mend."""
 
+from numbers import Integral
+
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the place and the cause."""
@@ -10,3 +12,10 @@ class InputError(ValueError):
 
 class DataWarning(UserWarning):
     """Something in the data was left out or cannot be learned."""
+
+
+def check_whole(least: int, **settings: object) -> None:
+    """Refuses a setting that is not a whole number from `least` up. Only a size may be None."""
+    for name, value in settings.items():
+        if not (int(value) >= least if isinstance(value, Integral) else value is None and least):
+            raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")

@@ -8,6 +8,7 @@ import click
 
 from jaxintent.cli.demo import demo
 from jaxintent.cli.download import download
+from jaxintent.cli.encoders import embed, nli
 from jaxintent.cli.evaluate import evaluate
 from jaxintent.cli.predict import predict
 from jaxintent.cli.train import train
@@ -36,5 +37,5 @@ def main() -> None:
     """Intent detection and slot filling in JAX."""
 
 
-for command in (train, predict, evaluate, enrich, inspect, glove, download, demo):
+for command in (train, predict, evaluate, enrich, inspect, glove, embed, nli, download, demo):
     main.add_command(command)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from jaxintent.cli.lexicons import describe_report, lexicon_options
+from jaxintent.cli.options import given
 from jaxintent.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,11 +19,6 @@ _OUT = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help="Text, or by its suffix word2vec's .bin or our .safetensors.",
 )
-
-
-def _given(settings: dict[str, Any]) -> dict[str, Any]:
-    """The library holds the defaults."""
-    return {name: value for name, value in settings.items() if value is not None}
 
 
 @click.command()
@@ -50,7 +46,7 @@ def enrich(
     read = whole_words(vectors, read_word_list(vocabulary) if vocabulary else None)
     if not read:
         raise InputError(f"none of the wanted words has a vector in {vectors}", vocabulary)
-    enriched, report = enrich_with_report(read, lexicon, progress=True, **_given(settings))
+    enriched, report = enrich_with_report(read, lexicon, progress=True, **given(settings))
     write_vectors(enriched, out)
     click.echo(f"{describe_report(report)}\nWrote {len(enriched):,} vectors to {out}")
 
@@ -100,6 +96,6 @@ def glove(sources: tuple[str, ...], out: Path, **settings: Any) -> None:
     from jaxintent.io.vectors import write_vectors
 
     texts = [text for source in sources for text in read_texts(source)]
-    vectors = train_glove(texts, progress=True, **_given(settings))
+    vectors = train_glove(texts, progress=True, **given(settings))
     write_vectors(vectors, out)
     click.echo(f"Wrote {len(vectors):,} vectors to {out}")

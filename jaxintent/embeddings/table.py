@@ -12,8 +12,7 @@ import numpy as np
 from tokenizers import Tokenizer
 from tokenizers.models import WordPiece
 
-from jaxintent.errors import InputError
-from jaxintent.io.hub import UnavailableError, read_piece_table
+from jaxintent.io.hub import read_piece_table, remedy_offline
 from jaxintent.io.vectors import is_vector_path, read_vectors
 from jaxintent.text.corpus import starts_of
 from jaxintent.text.tokens import fold
@@ -126,11 +125,8 @@ def open_table(source: VectorSource, wanted: Collection[str], spare: int) -> Wor
         return WordTable(_folded(source))
     if is_vector_path(fspath(source)):
         return WordTable(_folded(read_vectors(fspath(source), wanted, first=spare)))
-    try:
+    with remedy_offline():
         pieces = _pieces(fspath(source))
-    except UnavailableError as error:
-        remedy = "to train with no download, use --model joint --vectors learned"
-        raise InputError(f"{error}; {remedy}") from error
     return WordTable(no_words(pieces.vectors.shape[1]), pieces)
 
 

@@ -1,5 +1,7 @@
 """Checkpoints of the Hugging Face kind, by name or in a folder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +10,23 @@ from safetensors import SafetensorError, safe_open
 
 from jaxintent.errors import InputError
 
+DEFAULT_CHECKPOINT = "sentence-transformers/all-MiniLM-L6-v2"
 _NAME = regex.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+")
 _FILE_SUFFIXES = {".txt", ".vec", ".bin", ".gz", ".zip", ".safetensors"}
 
 
 class UnavailableError(InputError):
     """The hub did not give a file."""
+
+
+@contextmanager
+def remedy_offline() -> Iterator[None]:
+    """Tells someone who is training how to do without the hub."""
+    try:
+        yield
+    except UnavailableError as error:
+        remedy = "to train with no download, use --model joint --vectors learned"
+        raise InputError(f"{error}; {remedy}") from error
 
 
 def checkpoint_file(source: str, name: str) -> Path:

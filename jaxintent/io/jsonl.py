@@ -16,6 +16,11 @@ _WHOLE = re.compile(r"-?[0-9]{1,9}(\.0)?")
 
 
 def read_jsonl(path: Path) -> Iterator[Example]:
+    return (_example(row, place) for row, place in read_objects(path, {"text", "intent"}))
+
+
+def read_objects(path: Path, required: set[str]) -> Iterator[tuple[dict[str, Any], str]]:
+    """Each line's fields, and its place."""
     for number, line in numbered_lines(path):
         place = f"{path}:{number}"
         try:
@@ -24,7 +29,7 @@ def read_jsonl(path: Path) -> Iterator[Example]:
             raise InputError(
                 f"not a line of JSON ({getattr(error, 'msg', error)})", place
             ) from None
-        yield _example(_fields(row, {"text", "intent"}, place), place)
+        yield _fields(row, required, place), place
 
 
 def _example(row: dict[str, Any], place: str) -> Example:

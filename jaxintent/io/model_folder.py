@@ -20,6 +20,7 @@ from jaxintent.io.atomic import replacing
 FORMAT = "jaxintent"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+ENCODER = "encoder"  # the kind of folder that NLI training writes
 _WEIGHTS = "weights.safetensors"
 
 
@@ -30,7 +31,17 @@ class SavedModel(NamedTuple):
     files: dict[str, bytes]
 
 
-def check_destination(folder: Path) -> list[str]:
+def prefixed(part: str, arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """The arrays of one part of a model, under names of their own."""
+    return {f"{part}/{name}": np.asarray(array) for name, array in arrays.items()}
+
+
+def under(part: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The reverse of `prefixed`."""
+    return {k.removeprefix(f"{part}/"): v for k, v in arrays.items() if k.startswith(f"{part}/")}
+
+
+def check_destination(folder: Path, kind: str) -> list[str]:
     """Refuses a place that holds anything but a model, and returns that model's files."""
     if not folder.exists():
         if not next(parent for parent in folder.absolute().parents if parent.exists()).is_dir():
@@ -42,12 +53,15 @@ def check_destination(folder: Path) -> list[str]:
         manifest = _manifest(folder)
     except InputError:
         raise InputError("this is not a model folder, so it is not replaced", folder) from None
+    if (was_encoder := manifest.get("model") == ENCODER) != (kind == ENCODER):
+        held = "a trained encoder" if was_encoder else "a classifier"
+        raise InputError(f"this folder holds {held}, so it is not replaced", folder)
     named = {file.get("file") for file in manifest["files"].values()}
     return [path.name for path in folder.iterdir() if path.name in named]
 
 
 def write_model(folder: Path, model: SavedModel) -> None:
-    old_files = check_destination(folder)
+    old_files = check_destination(folder, model.kind)
     arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
     contents = {_WEIGHTS: safetensors.numpy.save(arrays), **model.files}
     files = {name: _entry(name, content) for name, content in contents.items()}

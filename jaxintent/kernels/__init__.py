@@ -12,18 +12,24 @@ from jaxintent.kernels.lstm import bilstm, lstm, lstm_cell
 from jaxintent.kernels.neighbours import reaching_bits
 from jaxintent.kernels.pooling import end_pool, max_pool, mean_pool
 from jaxintent.kernels.segments import padded_segments
+from jaxintent.kernels.transformer import Block, layer_norm, transformer_block
+from jaxintent.kernels.trie import TrieStates, extend_prefixes
 
 __all__ = [
+    "Block",
     "Classes",
     "Pairs",
+    "TrieStates",
     "bilstm",
     "counter_fit",
     "crf_log_likelihood",
     "crf_marginals",
     "dropout",
     "end_pool",
+    "extend_prefixes",
     "hinge_gradient",
     "hinge_objective",
+    "layer_norm",
     "log_partition",
     "lstm",
     "lstm_cell",
@@ -31,5 +37,6 @@ __all__ = [
     "mean_pool",
     "padded_segments",
     "reaching_bits",
+    "transformer_block",
     "viterbi",
 ]

@@ -15,6 +15,7 @@ from jaxtyping import Array, Float
 
 from jaxintent.kernels.segments import Segments, begins, previous
 
+WAYS = "forward", "backward"
 Weights = Float[Array, "units 4*units"]
 Drive = Float[Array, "steps lanes 4*units"]
 States = Float[Array, "steps lanes units"]
@@ -26,14 +27,21 @@ def lstm_cell(
     hidden: Float[Array, "... units"],
     cell: Float[Array, "... units"],
 ) -> tuple[Array, Array, Array]:
-    """One step: the new hidden state, the new cell and the opened gates.
+    """One step: the new hidden state, the new cell and the opened gates."""
+    return open_gates(drive + hidden @ weights, cell)
 
-    i, f, g, o = sigmoid, sigmoid, tanh, sigmoid of (drive + h @ weights)
+
+def open_gates(
+    sums: Float[Array, "... 4*units"], cell: Float[Array, "... units"]
+) -> tuple[Array, Array, Array]:
+    """The cell after its products.
+
+    i, f, g, o = sigmoid, sigmoid, tanh, sigmoid of the sums
     c' = f * c + i * g,  h' = o * tanh(c')
     """
     # sigmoid(x) = tanh(x / 2) / 2 + 1 / 2, so one vectorised pass opens all four gates.
-    scale = np.repeat(np.array([0.5, 0.5, 1, 0.5], drive.dtype), len(weights))
-    gates = jnp.tanh((drive + hidden @ weights) * scale) * scale + (1 - scale)
+    scale = np.repeat(np.array([0.5, 0.5, 1, 0.5], sums.dtype), cell.shape[-1])
+    gates = jnp.tanh(sums * scale) * scale + (1 - scale)
     i, f, g, o = jnp.split(gates, 4, axis=-1)
     cell = f * cell + i * g
     return o * jnp.tanh(cell), cell, gates

@@ -2,13 +2,13 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -16,12 +16,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from jaxintent.errors import DataWarning, InputError
 from jaxintent.io.model_folder import SavedModel, write_model
-from jaxintent.models.tagger import Analysis
-from jaxintent.text.examples import Example, check_text
-from jaxintent.text.predictions import RANKING_LENGTH, Prediction
+from jaxintent.text.examples import Example, Texts, checked_texts, listed
+from jaxintent.text.predictions import Analysis, Prediction
 from jaxintent.text.tokens import Splitter
 
-Texts = Iterable[str] | Iterable[Example]
+Settings = TypeVar("Settings")
 
 # Long inputs go through in pieces of about this many characters, which bounds the memory.
 _PIECE_CHARACTERS = 30_000
@@ -30,6 +29,7 @@ _PIECE_CHARACTERS = 30_000
 class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
     kind: ClassVar[str]
     classes_: np.ndarray
+    valid_accuracy_: float | None
 
     @abstractmethod
     def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis: ...
@@ -37,9 +37,13 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _to_saved(self) -> SavedModel: ...
 
+    @abstractmethod
+    def _restore(self, saved: SavedModel) -> None: ...
+
     def parse(self, texts: Texts) -> list[Prediction]:
         """The intents and slots of each text. Text with no words gets `nlu_fallback`."""
-        return [p for pair in self._analysed(texts, slots=True) for p in self._predictions(*pair)]
+        pieces = self._analysed(texts, slots=True)
+        return [p for piece, found in pieces for p in found.predictions(piece, self.classes_)]
 
     def predict_proba(self, X: Texts) -> np.ndarray:
         """[texts, intents], with columns in the order of `classes_`."""
@@ -59,8 +63,18 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Writes a model folder. It replaces an older model, and nothing else."""
-        check_is_fitted(self)
-        write_model(Path(folder), self._to_saved())
+        self._check_fitted()
+        saved = self._to_saved()
+        settings = {name: _plain(value) for name, value in self.get_params().items()}
+        about = {"settings": settings, "intents": self.classes_.tolist()}
+        write_model(Path(folder), saved._replace(description=about | saved.description))
+
+    @classmethod
+    def from_saved(cls, saved: SavedModel) -> Self:
+        model = cls(**saved.description["settings"])
+        model._restore(saved)
+        model.classes_ = np.array(saved.description["intents"])
+        return model
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
@@ -69,6 +83,10 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():  # scikit-learn's own check is slow for one sentence.
+            check_is_fitted(self)
 
     def _analysed(self, items: Texts, slots: bool) -> Iterator[tuple[list[str], Analysis]]:
         pieces, analyse = list(self._pieces(items)), partial(self._analyse, slots=slots)
@@ -80,12 +98,9 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
             yield from zip(pieces, threads.map(analyse, pieces), strict=True)
 
     def _pieces(self, items: Texts) -> Iterator[list[str]]:
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)
+        self._check_fitted()
         piece, size = [], 0
-        for number, item in enumerate(_listed(items)):
-            text = item.text if isinstance(item, Example) else item
-            check_text(text, f"texts[{number}]")
+        for text in checked_texts(items):
             piece.append(text)
             if (size := size + len(text) + 1) >= _PIECE_CHARACTERS:
                 yield piece
@@ -93,19 +108,10 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
         if piece:
             yield piece
 
-    def _predictions(self, texts: list[str], analysis: Analysis) -> Iterator[Prediction]:
-        order = np.argsort(-analysis.probabilities, axis=1, kind="stable")[:, :RANKING_LENGTH]
-        names = self.classes_.astype(str).astype(object)[order]
-        confidences = np.take_along_axis(analysis.probabilities, order, axis=1)
-        rankings = (map(tuple, array.tolist()) for array in (names, confidences))
-        predictions = map(Prediction, texts, *rankings, analysis.entities)
-        for prediction, blank in zip(predictions, analysis.blank, strict=True):
-            yield prediction.abstaining() if blank else prediction
-
 
 def labelled(X: Texts, y: Any) -> tuple[list[Example], list[Any]]:
     """Examples and their labels, from examples alone or from texts and labels."""
-    items = _listed(X)
+    items = listed(X)
     if y is None:
         if not all(isinstance(item, Example) for item in items):
             raise InputError("give examples, or texts and their intents")
@@ -142,9 +148,16 @@ def training_set(X: Texts, y: Any) -> tuple[list[Example], np.ndarray, np.ndarra
     return [example for example, _ in rows], classes, numbers
 
 
-def _listed(items: Texts) -> list[Any]:
-    if isinstance(items, str | bytes):
-        raise InputError("expected a list of texts, not one string: put it in a list")
-    if getattr(items, "ndim", 1) != 1:
-        raise InputError("expected one column of texts, not a table")
-    return list(items)
+def preset_of(presets: Mapping[str | None, Settings], name: str | None) -> Settings:
+    if name not in presets:
+        raise InputError(f"there is no preset {name!r}; the one preset is 'paper'")
+    return presets[name]
+
+
+def _plain(value: Any) -> Any:
+    """A setting as JSON holds it. Objects such as vectors live on in the weights alone."""
+    if isinstance(value, PathLike):
+        return fspath(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    return value if isinstance(value, str | int | float) else None

@@ -2,21 +2,20 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from numbers import Integral
-from os import PathLike, fspath
 from typing import Any, Self
 
 import numpy as np
 
 from jaxintent.embeddings.table import VectorSource
-from jaxintent.errors import InputError
+from jaxintent.errors import check_whole
 from jaxintent.io.model_folder import SavedModel
-from jaxintent.models.base import IntentClassifier, Texts, labelled, training_set
+from jaxintent.models.base import IntentClassifier, labelled, training_set
 from jaxintent.models.joint_settings import JointSettings, resolve
 from jaxintent.models.joint_training import Checkpoint, train_tagger
-from jaxintent.models.tagger import Analysis, Tagger
-from jaxintent.text.examples import Example
+from jaxintent.models.tagger import Tagger
+from jaxintent.text.examples import Example, Texts
 from jaxintent.text.lexicon import Lexicon
+from jaxintent.text.predictions import Analysis
 
 
 class JointClassifier(IntentClassifier):
@@ -36,6 +35,7 @@ class JointClassifier(IntentClassifier):
     Attributes:
         classes_: the intents, sorted.
         epoch_: the epoch whose weights were kept.
+        valid_accuracy_: its intent accuracy on `valid`, or None.
         enrichment_: what the lexicon did, or None.
         history_: for each epoch, its `loss` and, where it was measured, `valid_accuracy`.
     """
@@ -79,14 +79,18 @@ class JointClassifier(IntentClassifier):
         checkpoints = train_tagger(
             examples, intents, self.vectors, settings, int(self.seed), self.lexicon, self.progress
         )
-        kept, self.history_ = _choose(checkpoints, held_out, classes, settings)
+        return self.keep(*choose_epoch(checkpoints, held_out, classes, settings), classes)
+
+    def keep(self, kept: Checkpoint, history: list[dict[str, float]], classes: np.ndarray) -> Self:
+        """Becomes the model of one epoch of a training."""
+        self.history_ = history
         self.tagger_, self.epoch_, self.classes_ = kept.tagger, kept.epoch, classes
         self.enrichment_ = kept.enrichment
+        self.valid_accuracy_ = self.history_[kept.epoch - 1].get("valid_accuracy")
         return self
 
     def _settings(self) -> JointSettings:
-        if not (isinstance(self.seed, Integral) and self.seed >= 0):
-            raise InputError(f"seed must be a whole number, 0 or more, not {self.seed!r}")
+        check_whole(0, seed=self.seed)
         chosen = self.get_params().items()
         return resolve(self.preset, **{k: v for k, v in chosen if hasattr(JointSettings, k)})
 
@@ -95,19 +99,13 @@ class JointClassifier(IntentClassifier):
 
     def _to_saved(self) -> SavedModel:
         description, arrays, files = self.tagger_.to_saved()
-        settings = {name: _plain(value) for name, value in self.get_params().items()}
-        about = {"settings": settings, "intents": self.classes_.tolist(), "epoch": self.epoch_}
-        return SavedModel(self.kind, about | description, arrays, files)
+        return SavedModel(self.kind, {"epoch": self.epoch_} | description, arrays, files)
 
-    @classmethod
-    def from_saved(cls, saved: SavedModel) -> Self:
-        model = cls(**saved.description["settings"])
-        model.tagger_, model.epoch_ = Tagger.from_saved(saved), saved.description["epoch"]
-        model.classes_ = np.array(saved.description["intents"])
-        return model
+    def _restore(self, saved: SavedModel) -> None:
+        self.tagger_, self.epoch_ = Tagger.from_saved(saved), saved.description["epoch"]
 
 
-def _choose(
+def choose_epoch(
     checkpoints: Iterable[Checkpoint],
     valid: list[Example],
     classes: np.ndarray,
@@ -135,12 +133,3 @@ def _choose(
         else:
             kept = point
     return kept, history
-
-
-def _plain(value: Any) -> Any:
-    """A setting as JSON holds it. Objects such as vectors live on in the weights alone."""
-    if isinstance(value, PathLike):
-        return fspath(value)
-    if isinstance(value, np.generic):
-        return value.item()
-    return value if isinstance(value, str | int | float) else None

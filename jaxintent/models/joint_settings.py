@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
-from jaxintent.errors import InputError
+from jaxintent.errors import InputError, check_whole
+from jaxintent.models.base import preset_of
 
-DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 LEARNED, ONE_HOT = "learned", "one-hot"
 
 
@@ -67,13 +67,10 @@ LEARNED_SIZE = 128
 
 def resolve(preset: str | None, **choices: Any) -> JointSettings:
     """A preset with the user's choices, checked. None leaves the preset's value."""
-    if preset not in PRESETS:
-        raise InputError(f"there is no preset {preset!r}; the one preset is 'paper'")
-    settings = replace(PRESETS[preset], **{k: v for k, v in choices.items() if v is not None})
-    for name in ("hidden_size", "batch_size", "epochs", "patience"):
-        value = getattr(settings, name)
-        if value is not None and not (isinstance(value, Integral) and int(value) > 0):
-            raise InputError(f"{name} must be a whole number above 0, not {value!r}")
+    chosen = {name: value for name, value in choices.items() if value is not None}
+    settings = replace(preset_of(PRESETS, preset), **chosen)
+    sizes = "hidden_size", "batch_size", "epochs", "patience"
+    check_whole(1, **{name: getattr(settings, name) for name in sizes})
     if not (isinstance(settings.learning_rate, Real) and 0 < settings.learning_rate < math.inf):
         raise InputError(f"learning_rate must be above 0, not {settings.learning_rate!r}")
     if not (isinstance(settings.dropout, Real) and 0 <= settings.dropout < 1):

@@ -94,8 +94,8 @@ def train_tagger(
     else:
         table, vectors, report = open_vocabulary(source, words, lexicon)
 
-    net = _net(settings, table.width, len(words), int(intents.max()) + 1, len(types))
-    params = {"net": _initial_params(net, np.uint32(rng.integers(2**32)))}
+    net = joint_net(settings, table.width, len(words), int(intents.max()) + 1, len(types))
+    params = {"net": initial_params(net, np.uint32(rng.integers(2**32)))}
     tables = {"vectors": vectors, "features": hashed_features(words, net.buckets)}
     updated = ("vectors",) if settings.update_vectors or (paper and source == LEARNED) else ()
     params |= {name: tables.pop(name) for name in updated}
@@ -120,8 +120,15 @@ def train_tagger(
             yield Checkpoint(epoch.number, epochs, epoch.loss, tagger, report)
 
 
-def _net(settings: JointSettings, width: int, words: int, intents: int, types: int) -> JointNet:
-    return JointNet(
+def joint_net(
+    settings: JointSettings,
+    width: int,
+    words: int,
+    intents: int,
+    types: int,
+    kind: type[JointNet] = JointNet,
+) -> JointNet:
+    return kind(
         vector_size=width,
         hidden_size=int(settings.hidden_size),
         intents=intents,
@@ -138,7 +145,7 @@ def _net(settings: JointSettings, width: int, words: int, intents: int, types: i
 
 
 @partial(jit_once, static_argnums=0)
-def _initial_params(net: JointNet, seed: jax.Array) -> Params:
+def initial_params(net: JointNet, seed: jax.Array) -> Params:
     return net.init(jax.random.key(seed, impl="threefry2x32"), method="declare")["params"]
 
 

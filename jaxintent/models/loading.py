@@ -1,19 +1,29 @@
-"""Opens a model folder of any kind."""
+"""The kinds of model, and opening a folder of any of them."""
 
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import jaxintent
 from jaxintent.errors import InputError
-from jaxintent.io.model_folder import read_model
-from jaxintent.models.base import IntentClassifier
-from jaxintent.models.joint import JointClassifier
+from jaxintent.io.model_folder import ENCODER, read_model
 
-MODELS = {model.kind: model for model in (JointClassifier,)}
+if TYPE_CHECKING:
+    from jaxintent.models.base import IntentClassifier
+
+_CLASSES = {"joint": "JointClassifier", "ssn": "SSNClassifier"}
 
 
-def load(folder: str | PathLike[str]) -> IntentClassifier:
+def model_class(kind: str) -> Any:
+    """Only the kind that is asked for is imported."""
+    return getattr(jaxintent, _CLASSES[kind])
+
+
+def load(folder: str | PathLike[str]) -> "IntentClassifier":
     """The model that `save` or `jaxintent train` wrote. It needs no network."""
     saved = read_model(Path(folder))
-    if saved.kind not in MODELS:
+    if saved.kind == ENCODER:
+        raise InputError("this is an encoder; give it to `train --model ssn --encoder`", folder)
+    if saved.kind not in _CLASSES:
         raise InputError(f"this release has no model {saved.kind!r}; upgrade jaxintent", folder)
-    return MODELS[saved.kind].from_saved(saved)
+    return model_class(saved.kind).from_saved(saved)

@@ -2,28 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
 
 from jaxintent.embeddings.table import WordTable
-from jaxintent.io.model_folder import SavedModel
+from jaxintent.io.model_folder import SavedModel, prefixed, under
 from jaxintent.models.inference import Sentences, infer
 from jaxintent.models.joint_inputs import number_sentences
 from jaxintent.nets.joint import JointNet
 from jaxintent.text.corpus import starts_of
 from jaxintent.text.features import hashed_features
-from jaxintent.text.predictions import FoundEntity
+from jaxintent.text.predictions import Analysis, FoundEntity
 from jaxintent.text.tags import chunks
 from jaxintent.text.tokens import Splitter, offsets
 from jaxintent.training.optimisers import Params
-
-
-class Analysis(NamedTuple):
-    probabilities: np.ndarray
-    entities: list[list[FoundEntity]]
-    blank: list[bool]  # texts with no words; their probabilities are even
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,16 +80,15 @@ class Tagger:
             "markers": self.markers,
         }
         arrays, files = self.table.to_saved()
-        arrays |= {f"net/{name}": np.asarray(array) for name, array in self.params.items()}
+        arrays |= prefixed("net", self.params)
         return description, arrays, files
 
     @classmethod
     def from_saved(cls, saved: SavedModel) -> "Tagger":
         description = saved.description
-        params = {k[4:]: array for k, array in saved.arrays.items() if k.startswith("net/")}
         return cls(
             JointNet(**description["net"]),
-            jax.device_put(params),
+            jax.device_put(under("net", saved.arrays)),
             Splitter(**description["splitter"]),
             WordTable.from_saved(saved.arrays, saved.files),
             description["entity_types"],

@@ -1,22 +1,19 @@
 """A BiLSTM with an intent head and a slot head (Kim et al. 2016, section 3)."""
 
-from typing import Any
-
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
+from flax.linen.initializers import zeros
 from jaxtyping import Array, Float, Int
 
 from jaxintent import kernels
+from jaxintent.kernels.lstm import WAYS
 from jaxintent.kernels.segments import Segments, spread
+from jaxintent.nets.initialisers import uniform
 
 # Adam moves each row at the full rate however rare it is; this keeps rare words from memorising.
 _FEATURE_SCALE = 0.05
-
-
-def _uniform(bound: float) -> Any:
-    return lambda key, shape: jax.random.uniform(key, shape, minval=-bound, maxval=bound)
 
 
 class JointNet(nn.Module):
@@ -35,24 +32,26 @@ class JointNet(nn.Module):
     dropout: float
     input_dropout: float
 
-    def setup(self) -> None:
+    def declare_lstm(self) -> None:
         units, gates = self.hidden_size, 4 * self.hidden_size
-        zeros = nn.initializers.zeros
-        lstm, head = _uniform(units**-0.5), _uniform((2 * units) ** -0.5)
-        ways = "forward", "backward"
+        lstm = uniform(units**-0.5)
         # Vectors and features have weights apart, so that frozen vectors cost no gradient.
         widths = {"vector": self.vector_size, "feature": self.feature_size}
         self.inputs = [
             {k: self.param(f"{way}_{k}", lstm, (n, gates)) for k, n in widths.items() if n}
-            for way in ways
+            for way in WAYS
         ]
-        self.biases = [self.param(f"{way}_bias", zeros, (gates,)) for way in ways]
-        self.recurrent = [self.param(f"{way}_recurrent", lstm, (units, gates)) for way in ways]
+        self.biases = [self.param(f"{way}_bias", zeros, (gates,)) for way in WAYS]
+        self.recurrent = [self.param(f"{way}_recurrent", lstm, (units, gates)) for way in WAYS]
+
+    def setup(self) -> None:
+        self.declare_lstm()
+        units, head = self.hidden_size, uniform((2 * self.hidden_size) ** -0.5)
         self.intent_weights = [
-            self.param(f"{way}_intent", head, (units, self.intents)) for way in ways
+            self.param(f"{way}_intent", head, (units, self.intents)) for way in WAYS
         ]
         self.intent_bias = self.param("intent_bias", zeros, (self.intents,))
-        self.tag_weights = [self.param(f"{way}_tag", head, (units, self.tags)) for way in ways]
+        self.tag_weights = [self.param(f"{way}_tag", head, (units, self.tags)) for way in WAYS]
         self.tag_bias = self.param("tag_bias", zeros, (self.tags,))
         if self.feature_size:
             # From zeros, so that a feature that training never met says nothing.

@@ -30,11 +30,13 @@ class _Shape:
 
 
 class Batcher:
-    """Deals epochs. Far longer sentences get batches of their own, so the rest pay nothing."""
+    """Deals epochs. Far longer sentences, and any longer than `cut`, get batches of their own."""
 
-    def __init__(self, lengths: np.ndarray, batch_size: int, lengths_vary: bool) -> None:
+    def __init__(
+        self, lengths: np.ndarray, batch_size: int, lengths_vary: bool, cut: int = 0
+    ) -> None:
         usual = max(64, int(batch_size * np.median(lengths) / 3))
-        classes = np.searchsorted([usual, 8 * usual], lengths)
+        classes = np.searchsorted(sorted([usual, 8 * usual, cut or usual]), lengths)
         self._groups = [np.flatnonzero(classes == index) for index in np.unique(classes)]
         self._spare_steps = 0.04 if lengths_vary else 0
         self._shapes = []

@@ -109,3 +109,21 @@ class Dataset(Sequence[Example]):
 
     def __repr__(self) -> str:
         return f"Dataset({len(self)} examples, {len(set(self.intents))} intents)"
+
+
+Texts = Iterable[str] | Iterable[Example]
+
+
+def listed(items: Texts) -> list[Any]:
+    if isinstance(items, str | bytes):
+        raise InputError("expected a list of texts, not one string: put it in a list")
+    if getattr(items, "ndim", 1) != 1:
+        raise InputError("expected one column of texts, not a table")
+    return list(items)
+
+
+def checked_texts(items: Texts) -> list[str]:
+    texts = [item.text if isinstance(item, Example) else item for item in listed(items)]
+    for number, text in enumerate(texts):
+        check_text(text, f"texts[{number}]")
+    return texts

@@ -1,6 +1,9 @@
 """What a model says about a text."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 FALLBACK_INTENT = "nlu_fallback"
 RANKING_LENGTH = 10
@@ -53,3 +56,18 @@ class Prediction(NamedTuple):
         ranking = [(FALLBACK_INTENT, confidence), *real][:RANKING_LENGTH]
         names, confidences = zip(*ranking, strict=True)
         return self._replace(names=names, confidences=confidences)
+
+
+class Analysis(NamedTuple):
+    probabilities: np.ndarray
+    entities: list[list[FoundEntity]]
+    blank: list[bool]  # texts with no words; their probabilities are even
+
+    def predictions(self, texts: Sequence[str], classes: np.ndarray) -> Iterator[Prediction]:
+        order = np.argsort(-self.probabilities, axis=1, kind="stable")[:, :RANKING_LENGTH]
+        names = classes.astype(str).astype(object)[order]
+        confidences = np.take_along_axis(self.probabilities, order, axis=1)
+        rankings = (map(tuple, array.tolist()) for array in (names, confidences))
+        predictions = map(Prediction, texts, *rankings, self.entities)
+        for prediction, blank in zip(predictions, self.blank, strict=True):
+            yield prediction.abstaining() if blank else prediction

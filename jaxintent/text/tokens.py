@@ -17,6 +17,11 @@ _WORD = regex.compile(
     r"|\d+|(?![\s\p{Cc}\p{Cf}])\X",
     regex.VERSION1,
 )
+_TREEBANK_WORD = regex.compile(
+    r"(?i:[a-z]+?(?=n['’]t\b)|(?<=[a-z])(?:n['’]t|['’](?:[smd]|re|ve|ll))\b)|\d+(?:[.,:]\d+)+|"
+    + _WORD.pattern,
+    regex.VERSION1,
+)
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
@@ -25,6 +30,11 @@ def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     return unicodedata.normalize("NFKC", word).lower().translate(_STRAIGHT_QUOTES)
+
+
+def treebank_words(text: str) -> list[str]:
+    """Words as GloVe's files list them: `don't` is `do` and `n't`, and `3.5` is one word."""
+    return _TREEBANK_WORD.findall(text)
 
 
 def offsets(text: str, words: Iterable[str]) -> list[tuple[int, int]]:

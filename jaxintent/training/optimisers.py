@@ -14,7 +14,7 @@ Params = dict[str, Any]
 class Recipe:
     """The learning rate is no part of it: it comes with each step, as data."""
 
-    method: Literal["adam", "adagrad"] = "adam"
+    method: Literal["adam", "adagrad", "sgd"] = "adam"
     clip_norm: float | None = None
     weight_decay: float = 0.0
     unit_rows: tuple[str, ...] = ()  # tables whose rows return to length 1 after each update
@@ -22,8 +22,11 @@ class Recipe:
     def transformation(self) -> optax.GradientTransformation:
         clipping = [optax.clip_by_global_norm(self.clip_norm)] if self.clip_norm else []
         decay = [optax.add_decayed_weights(self.weight_decay)] if self.weight_decay else []
-        # AdaGrad's sums start at 1, as GloVe's do.
-        scale = optax.scale_by_adam() if self.method == "adam" else optax.scale_by_rss(0, eps=1)
+        scale = {
+            "adam": optax.scale_by_adam(),
+            "adagrad": optax.scale_by_rss(0, eps=1),  # Its sums start at 1, as GloVe's do.
+            "sgd": optax.identity(),
+        }[self.method]
         return optax.chain(*clipping, scale, *decay)
 
     def constrain(self, params: Params) -> Params:

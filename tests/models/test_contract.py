@@ -12,11 +12,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import jaxintent
-from jaxintent import InputError, JointClassifier
+from jaxintent import InputError, JointClassifier, SSNClassifier, WordVectors
 
 TEXTS = [f"{verb} the {thing}" for verb in ("open", "shut") for thing in "abcdef"] + ["help me"]
 INTENTS = ["zoo"] * 6 + ["10"] * 6 + ["2"]
+WORDS = ["open", "shut", "the", "help", "me", "play", "jazz", *"abcdef"]
+VECTORS = WordVectors(WORDS, np.random.default_rng(0).normal(0, 2, (len(WORDS), 32)))
 VARIANTS = {
+    "ssn": lambda checkpoint: SSNClassifier(encoder=checkpoint),
+    "ssn, paper": lambda _: SSNClassifier(
+        preset="paper", encoder="untrained-bilstm", vectors=VECTORS, hidden_size=32
+    ),
     "joint": lambda checkpoint: JointClassifier(vectors=checkpoint, hidden_size=32),
     "joint, learned": lambda _: JointClassifier(vectors="learned", hidden_size=32),
     "joint, paper": lambda _: JointClassifier(
@@ -73,18 +79,23 @@ def test_the_order_of_examples_does_not_matter_but_the_seed_does(model):
     rows = random.Random(0).sample(list(zip(TEXTS, INTENTS, strict=True)), len(TEXTS))
     again = clone(model).fit(*zip(*rows, strict=True))
     assert again.parse(TEXTS) == model.parse(TEXTS)
-    assert again.set_params(seed=1).fit(TEXTS, INTENTS).parse(TEXTS) != model.parse(TEXTS)
+    has_random_weights = model.kind == "joint" or model.encoder == "untrained-bilstm"
+    reseeded = again.set_params(seed=1).fit(TEXTS, INTENTS)
+    assert (reseeded.parse(TEXTS) != model.parse(TEXTS)) == has_random_weights
 
 
-def test_works_in_a_pipeline_and_a_grid_search_with_integer_labels(checkpoint):
-    lower = FunctionTransformer(np.char.lower)
-    pipeline = make_pipeline(lower, VARIANTS["joint"](checkpoint))
-    search = GridSearchCV(
-        pipeline, {"jointclassifier__epochs": [1, 60]}, cv=2, scoring="neg_log_loss"
-    )
+@pytest.mark.parametrize(
+    ("variant", "setting", "worse", "better"),
+    [("joint", "jointclassifier__epochs", 1, 60), ("ssn", "ssnclassifier__C", 1e-3, 1)],
+)
+def test_works_in_a_pipeline_and_a_grid_search_with_integer_labels(
+    checkpoint, variant, setting, worse, better
+):
+    pipeline = make_pipeline(FunctionTransformer(np.char.lower), VARIANTS[variant](checkpoint))
+    search = GridSearchCV(pipeline, {setting: [worse, better]}, cv=2, scoring="neg_log_loss")
     search.fit(np.array(TEXTS[:12]), [10] * 6 + [2] * 6)
     assert is_classifier(pipeline)
-    assert search.best_params_ == {"jointclassifier__epochs": 60}
+    assert search.best_params_ == {setting: better}
     assert search.predict(["OPEN the a", "shut the b"]).tolist() == [10, 2]
 
 
@@ -95,7 +106,9 @@ def test_bad_calls_get_plain_errors(model):
         (lambda: clone(model).fit(["a", "b"], ["x", "x"]), "two intents or more"),
         (lambda: clone(model).fit(["a", "b"], ["x"]), "2 texts but 1 intents"),
         (lambda: clone(model).fit(["a", "b"], ["x", float("nan")]), "all strings"),
-        (lambda: clone(model).set_params(epochs=0).fit(TEXTS, INTENTS), "epochs must be"),
+        (lambda: clone(model).set_params(hidden_size=0).fit(TEXTS, INTENTS), "size must be"),
+        (lambda: clone(model).set_params(seed=None).fit(TEXTS, INTENTS), "seed must be"),
+        (lambda: clone(model).set_params(preset="best").fit(TEXTS, INTENTS), "no preset"),
         (lambda: model.parse("one string"), "put it in a list"),
         (lambda: model.parse(["a", None]), r"texts\[1\]"),
         (lambda: model.parse(["a" * 10_001]), "limit of 10,000"),

@@ -1,0 +1,36 @@
+"""Sentence pairs, as SNLI's and MultiNLI's JSON Lines hold them."""
+
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from jaxintent.errors import InputError
+from jaxintent.io.jsonl import read_objects
+from jaxintent.text.examples import check_text
+
+LABELS = "entailment", "neutral", "contradiction"
+_NO_AGREEMENT = "-"
+
+
+class SentencePair(NamedTuple):
+    premise: str
+    hypothesis: str
+    label: int  # its place in LABELS
+
+
+def read_pairs(*sources: str | PathLike[str]) -> list[SentencePair]:
+    """Reads and joins files. A pair on which the annotators did not agree is left out."""
+    pairs = []
+    for path in map(Path, sources):
+        before = len(pairs)
+        for row, place in read_objects(path, {"sentence1", "sentence2", "gold_label"}):
+            if (label := str(row["gold_label"]).strip().lower()) == _NO_AGREEMENT:
+                continue
+            if label not in LABELS:
+                raise InputError(f"gold_label must be {', '.join(LABELS)} or -: {label!r}", place)
+            for name in ("sentence1", "sentence2"):
+                check_text(row[name], place)
+            pairs.append(SentencePair(row["sentence1"], row["sentence2"], LABELS.index(label)))
+        if len(pairs) == before:
+            raise InputError("there are no labelled pairs here", path)
+    return pairs

@@ -1,0 +1,38 @@
+"""A max-pooled LSTM over sentences that share their beginnings, and so their states."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+
+from jaxintent.kernels.lstm import Weights, open_gates
+
+
+class TrieStates(NamedTuple):
+    """A row for each sentence. A prefix lives in the row of one sentence that has it."""
+
+    hidden: Float[Array, "rows units"]
+    cell: Float[Array, "rows units"]
+    peak: Float[Array, "rows units"]  # the maximum of the hidden states so far
+
+
+def extend_prefixes(
+    weights: Weights,
+    drives: Float[Array, "words 4*units"],
+    states: TrieStates,
+    parents: Int[Array, " parents"],
+    which: Int[Array, " children"],
+    words: Int[Array, " children"],
+    rows: Int[Array, " children"],
+) -> TrieStates:
+    """Child k is the prefix in row `parents[which[k]]` plus `words[k]`, and goes to `rows[k]`.
+
+    The recurrent product is taken once for each parent. The word -1 only hands the peak on, and a
+    row past the end is dropped.
+    """
+    sources = parents[which]
+    recurrent = states.hidden[parents] @ weights
+    hidden, cell, _ = open_gates(recurrent[which] + drives[words], states.cell[sources])
+    peak = jnp.maximum(states.peak[sources], jnp.where(words[:, None] < 0, -jnp.inf, hidden))
+    pairs = zip(states, (hidden, cell, peak), strict=True)
+    return TrieStates(*(old.at[rows].set(new, mode="drop") for old, new in pairs))
