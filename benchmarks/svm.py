@@ -11,10 +11,12 @@ from pathlib import Path
 
 import numpy as np
 from absl import app, flags
+from sklearn.neighbors import NearestCentroid
 from sklearn.svm import SVC
 
 from benchmarks.timing import machine, take_turns, timed
 from jaxintent.io.exports import read_export
+from jaxintent.models.ssn import PRESETS
 from jaxintent.models.svm import Backend
 from jaxintent.text.vectors import unit_rows
 
@@ -48,12 +50,13 @@ def made_up(rows: int, intents: int) -> tuple[np.ndarray, np.ndarray]:
 
 def alone(rows: int, intents: int) -> None:
     features, labels = made_up(rows + 5000, intents)
-    for standardise in (False, True):
-        started = time.perf_counter()
-        backend = Backend.fit(features[:rows], labels[:rows], 1.0, standardise)
-        seconds = time.perf_counter() - started
-        right = np.mean(backend.probabilities(features[rows:]).argmax(axis=1) == labels[rows:])
-        print(f"{standardise=}: {seconds:.0f} s, held-out accuracy {right:.1%}", flush=True)
+    started = time.perf_counter()
+    backend = Backend.fit(features[:rows], labels[:rows], PRESETS[None].C, standardise=False)
+    seconds = time.perf_counter() - started
+    right = np.mean(backend.probabilities(features[rows:]).argmax(axis=1) == labels[rows:])
+    means = NearestCentroid().fit(features[:20_000], labels[:20_000])
+    floor = means.score(features[rows:], labels[rows:])
+    print(f"{seconds:.0f} s; held-out accuracy {right:.1%} (the nearest class mean: {floor:.1%})")
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB")
 
 

@@ -14,13 +14,13 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
 from experiments.runs import Run
-from jaxintent.embeddings.encoders import UNTRAINED, SentenceEncoder, encode
+from jaxintent.embeddings.encoders import UNTRAINED, SentenceEncoder
 from jaxintent.io.datasets import has_split, read_dataset
-from jaxintent.io.exports import Export, read_export, write_export
+from jaxintent.io.exports import read_export, write_export
 from jaxintent.models.base import training_set
 from jaxintent.models.ssn import PRESETS
 from jaxintent.models.svm import Backend
-from jaxintent.text.examples import Example
+from jaxintent.text.examples import Dataset, Example
 from jaxintent.text.predictions import Analysis, Prediction
 
 
@@ -63,13 +63,8 @@ def embedded(run: Run, out: Path) -> Callable[[Sequence[str]], np.ndarray]:
     path = out / "embeddings" / f"{key[:16]}.npz"
     if not path.exists():
         splits = [run.split, "test", *(["valid"] if has_split(run.data, "valid") else [])]
-        examples = [example for split in splits for example in read_dataset(run.data, split=split)]
-        texts, intents = [e.text for e in examples], [e.intent for e in examples]
-        chosen = SentenceEncoder(**settings)
-        encoder = chosen.open(texts)
-        write_export(
-            Export(encode(encoder, texts), texts, intents, chosen.fingerprint(encoder)), path
-        )
+        examples = Dataset(row for split in splits for row in read_dataset(run.data, split=split))
+        write_export(SentenceEncoder(**settings).export(examples)[0], path)
     return _lookup(path)
 
 

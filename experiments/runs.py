@@ -3,9 +3,10 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
+
+from jaxintent.io.digests import file_sha256
 
 
 @dataclass(frozen=True)
@@ -75,13 +76,5 @@ def read_results(out: Path) -> list[dict[str, Any]]:
 
 def _sha256(source: Path) -> str:
     files = sorted(source.rglob("*")) if source.is_dir() else [source]
-    digests = [
-        _file_sha256(f, f.stat().st_mtime_ns, f.stat().st_size) for f in files if f.is_file()
-    ]
+    digests = [file_sha256(file) for file in files if file.is_file()]
     return digests[0] if source.is_file() else hashlib.sha256("".join(digests).encode()).hexdigest()
-
-
-@cache
-def _file_sha256(path: Path, *version: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -73,9 +74,9 @@ def maps(runs: Mapping[str, Run], out: Path, train_path: Path, both_path: Path) 
         common = [intent for intent, _ in Counter(everything.intents).most_common(_COLOURED)]
         labels = np.array([i if i in common else "other" for i in examples.intents])
         tested = np.arange(len(examples)) < len(test)
-        colours = np.array(colormaps["tab10"].colors)[[0, 1, 2, 3, 4, 5, 6, 8, 9]]
+        colours = colormaps["tab10"]([0, 1, 2, 3, 4, 5, 6, 8, 9])  # without its grey
         for figure in (alone, both):
-            axes = figure.add_subplot(1, len(runs), index, xticks=[], yticks=[])
+            axes: Any = figure.add_subplot(1, len(runs), index, xticks=[], yticks=[])
             for label, colour in [*zip(common, colours, strict=False), ("other", "black")]:
                 if (own := labels == label).any():
                     alpha = 1 if figure is alone else 0.25

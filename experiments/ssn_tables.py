@@ -45,7 +45,7 @@ def cells(row: str, fractions: tuple[float, ...] = (1.0,), **settings: Any) -> I
 
 
 def encoder_rows() -> dict[str, dict[str, Any]]:
-    ssn = {"model": "embeddings", "backend": "svm", "vectors": VECTORS.value}
+    ssn: dict[str, Any] = {"model": "embeddings", "backend": "svm", "vectors": VECTORS.value}
     untrained = ssn | {"encoder": "untrained-bilstm"}
     rows = {DYNAMIC: ssn | {"encoder": ENCODER.value}, "untrained, 2,048 units": untrained}
     if units := HIDDEN_SIZE.value:
@@ -67,7 +67,9 @@ def paper_runs() -> Iterator[Run]:
         fasttext = {"encoder": FASTTEXT_ENCODER.value, "vectors": FASTTEXT_VECTORS.value}
         yield from cells(FASTTEXT, FRACTIONS, **static | fasttext)
     for backend, name in (("logistic", "logistic"), ("mlp", "MLP")):
-        yield from cells(f"{DYNAMIC}, {name} backend", **rows[DYNAMIC] | {"backend": backend})
+        yield from cells(
+            f"{DYNAMIC}, {name} backend", (1.0,), **rows[DYNAMIC] | {"backend": backend}
+        )
 
 
 def tune(row: str, settings: dict[str, Any], out: Path) -> None:

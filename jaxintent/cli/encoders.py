@@ -66,17 +66,15 @@ def nli(
 def embed(data: str, out: Path, split: str | None, **settings: Any) -> None:
     """Export a vector for each text of DATA, with the encoder's fingerprint, as an .npz file."""
     from jaxintent.io.datasets import read_dataset
-    from jaxintent.io.exports import Export, write_export
+    from jaxintent.io.exports import write_export
 
     if out.suffix.lower() != ".npz":
         raise InputError("--out must name an .npz file", out)
     examples = read_dataset(data, split=split)
 
-    from jaxintent.embeddings.encoders import SentenceEncoder, encode
+    from jaxintent.embeddings.encoders import SentenceEncoder
 
-    chosen, texts = SentenceEncoder(**given(settings)), examples.texts
-    encoder = chosen.open(texts)
-    embeddings = encode(encoder, texts, progress=True)
-    write_export(Export(embeddings, texts, examples.intents, chosen.fingerprint(encoder)), out)
-    click.echo(f"Wrote {len(texts):,} vectors of {encoder.width:,} numbers to {out}")
-    click.echo(f"{encoder.coverage(texts)}.")
+    export, coverage = SentenceEncoder(progress=True, **given(settings)).export(examples)
+    write_export(export, out)
+    count, width = export.embeddings.shape
+    click.echo(f"Wrote {count:,} vectors of {width:,} numbers to {out}\n{coverage}.")

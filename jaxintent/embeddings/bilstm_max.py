@@ -21,7 +21,7 @@ from jaxintent.text.trie import trie_steps
 from jaxintent.training.compiling import jit
 
 # Room for sentences, and for their distinct words, in one pass. No other size is compiled.
-_ROOMS = (64, 512, 2048, 6144, 16_384)
+_ROOMS = (64, 512, *range(2048, 16_385, 2048))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ def _groups(
 ) -> Iterator[np.ndarray]:
     """Sentences that fit one pass, longest first."""
     distinct = np.count_nonzero(np.bincount(numbers[ranges(starts[group], lengths[group])]))
-    if max(len(group), distinct) > _ROOMS[-1]:
+    if max(len(group), int(distinct)) > _ROOMS[-1]:
         for half in np.array_split(group, 2):
             yield from _groups(half, numbers, starts, lengths)
     elif len(group):

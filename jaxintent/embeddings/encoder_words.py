@@ -70,7 +70,7 @@ class EncoderWords:
         begin, end = ([marker] if marker in whole else [] for marker in pair)
         typed, numbers, lengths = number_words([begin + treebank_words(t) + end for t in texts])
         vectors = self.table.lookup([word if word in whole else fold(word) for word in typed])
-        kept = vectors.any(axis=1)[numbers]
+        kept = np.asarray(vectors.any(axis=1))[numbers]
         owners = np.repeat(np.arange(len(texts)), lengths)[kept]
         markers = len(texts) * len(begin + end)
         coverage = Coverage(len(owners) - markers, len(numbers) - markers)

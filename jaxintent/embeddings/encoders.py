@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
@@ -18,6 +19,8 @@ from jaxintent.embeddings.table import VectorSource, WordTable, no_words
 from jaxintent.embeddings.transformer import Transformer
 from jaxintent.errors import InputError, check_whole
 from jaxintent.io.archives import enclosing_zip
+from jaxintent.io.digests import file_sha256
+from jaxintent.io.exports import Export
 from jaxintent.io.hub import DEFAULT_CHECKPOINT
 from jaxintent.io.infersent import read_infersent
 from jaxintent.io.model_folder import MANIFEST, SavedModel
@@ -25,7 +28,7 @@ from jaxintent.io.transformers import read_transformer
 from jaxintent.io.vectors import is_vector_path
 from jaxintent.progress import progress_bar
 from jaxintent.text.corpus import numbered
-from jaxintent.text.examples import Texts, checked_texts
+from jaxintent.text.examples import Dataset, Texts, checked_texts
 
 UNTRAINED = "untrained-bilstm"
 Encoder = BiLSTMMax | Transformer
@@ -98,22 +101,38 @@ class SentenceEncoder(TransformerMixin, BaseEstimator):
         units = self.hidden_size or PAPER_UNITS
         return BiLSTMMax(trained or random_weights(words.table.width, units, self.seed), words)
 
-    def fingerprint(self, opened: Encoder | None = None) -> str:
-        """A hash of all that the vectors depend on. `opened` is what `open` gave, if at hand."""
-        encoder, digest = opened or self._opened(), hashlib.sha256()
+    def fingerprint(self) -> str:
+        """A hash of all that the vectors depend on."""
+        return self._fingerprint(self._opened(), self._file_digest())
+
+    def export(self, examples: Dataset) -> tuple[Export, Coverage]:
+        """Reads only the word vectors that these examples need, and keeps none."""
+        texts = examples.texts
+        with ThreadPoolExecutor(1) as thread:
+            file_digest, encoder = thread.submit(self._file_digest), self.open(texts)
+            fingerprint = thread.submit(self._fingerprint, encoder, file_digest.result())
+            embeddings = encode(encoder, texts, self.progress)
+        export = Export(embeddings, texts, examples.intents, fingerprint.result())
+        return export, encoder.coverage(texts)
+
+    def _file_digest(self) -> str:
+        """A dynamic vocabulary may hold only a part of its file, so the file stands for it."""
         named = fspath(self.vectors) if isinstance(self.vectors, str | PathLike) else ""
-        if isinstance(encoder, BiLSTMMax) and is_vector_path(named) and not self.vocabulary_size:
-            # The table may hold only some of the file's words, so the file stands for it.
-            path = enclosing_zip(Path(named)) or Path(named)
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256")
-            digest.update(Path(named).relative_to(path).as_posix().encode())
+        if self.vocabulary_size or not is_vector_path(named):
+            return ""
+        path = enclosing_zip(Path(named)) or Path(named)
+        return f"{file_sha256(path)}/{Path(named).relative_to(path).as_posix()}"
+
+    @staticmethod
+    def _fingerprint(encoder: Encoder, file_digest: str) -> str:
+        digest = hashlib.sha256(file_digest.encode())
+        if file_digest and isinstance(encoder, BiLSTMMax):
             empty = WordTable(no_words(encoder.words.table.width))
             encoder = replace(encoder, words=EncoderWords(empty))
         saved = encoder.to_saved()
         digest.update(json.dumps([saved.kind, saved.description], sort_keys=True).encode())
         for name in sorted(saved.arrays):
-            digest.update(np.ascontiguousarray(saved.arrays[name]))
+            digest.update(np.ascontiguousarray(saved.arrays[name]).ravel().data)
         for name in sorted(saved.files):
             digest.update(saved.files[name])
         return digest.hexdigest()

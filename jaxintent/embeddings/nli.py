@@ -160,7 +160,7 @@ def _pieces(stacks: Iterator[Batch]) -> Iterator[Batch]:
 def _digest(corpus: Corpus, vectors: np.ndarray, valid: Sequence[SentencePair]) -> str:
     digest = hashlib.sha256(json.dumps(valid).encode())
     for array in (*corpus, vectors):
-        digest.update(np.ascontiguousarray(array))
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 

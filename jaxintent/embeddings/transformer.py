@@ -102,11 +102,11 @@ class Transformer:
             offsets = self._offsets(steps)
             for batch, arrays in enumerate(zip(*laid, packing.segments(places), strict=True)):
                 (rows,) = (packing.batch == batch).nonzero()
-                pooled = self._forward(*(array.T for array in arrays), offsets, seats)
+                pooled = self._forward(offsets, seats, *(array.T for array in arrays))
                 yield group[rows], np.asarray(pooled)[packing.seat[rows]]
 
     def _forward(
-        self, pieces: np.ndarray, positions: np.ndarray, segments: Any, offsets: Any, seats: int
+        self, offsets: Any, seats: int, pieces: np.ndarray, positions: np.ndarray, segments: Any
     ) -> jax.Array:
         (norm, blocks), epsilon = self._on_device, self.layout.epsilon
         summed = self.weights["pieces"][pieces] + self.weights["positions"][positions]

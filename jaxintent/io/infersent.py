@@ -27,7 +27,7 @@ def read_infersent(path: Path) -> dict[str, np.ndarray]:
     if "enc_lstm.weight_ih_l1" in tensors:
         raise InputError("this LSTM has more layers than InferSent's one", path)
 
-    weights = {}
+    weights: dict[str, np.ndarray] = {}
     for way, suffix in (("forward", "l0"), ("backward", "l0_reverse")):
         keys = [f"enc_lstm.{a}_{b}_{suffix}" for a in ("weight", "bias") for b in ("ih", "hh")]
         if missing := [key for key in keys if key not in tensors]:

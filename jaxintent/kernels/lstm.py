@@ -16,6 +16,7 @@ from jaxtyping import Array, Float
 from jaxintent.kernels.segments import Segments, begins, previous
 
 WAYS = "forward", "backward"
+GATE_SCALES = np.array([0.5, 0.5, 1, 0.5])
 Weights = Float[Array, "units 4*units"]
 Drive = Float[Array, "steps lanes 4*units"]
 States = Float[Array, "steps lanes units"]
@@ -28,23 +29,21 @@ def lstm_cell(
     cell: Float[Array, "... units"],
 ) -> tuple[Array, Array, Array]:
     """One step: the new hidden state, the new cell and the opened gates."""
-    return open_gates(drive + hidden @ weights, cell)
+    gates = open_gate(drive + hidden @ weights, np.repeat(GATE_SCALES, len(weights)))
+    return *next_state(jnp.split(gates, 4, axis=-1), cell), gates
 
 
-def open_gates(
-    sums: Float[Array, "... 4*units"], cell: Float[Array, "... units"]
-) -> tuple[Array, Array, Array]:
-    """The cell after its products.
+def open_gate(sums: Array, scale: np.ndarray) -> Array:
+    """tanh at scale 1, and the sigmoid at scale 1/2, so that one pass can open all four gates."""
+    scale = scale.astype(sums.dtype)
+    return jnp.tanh(sums * scale) * scale + (1 - scale)
 
-    i, f, g, o = sigmoid, sigmoid, tanh, sigmoid of the sums
-    c' = f * c + i * g,  h' = o * tanh(c')
-    """
-    # sigmoid(x) = tanh(x / 2) / 2 + 1 / 2, so one vectorised pass opens all four gates.
-    scale = np.repeat(np.array([0.5, 0.5, 1, 0.5], sums.dtype), cell.shape[-1])
-    gates = jnp.tanh(sums * scale) * scale + (1 - scale)
-    i, f, g, o = jnp.split(gates, 4, axis=-1)
+
+def next_state(gates: Sequence[Array], cell: Array) -> tuple[Array, Array]:
+    """c' = f * c + i * g,  h' = o * tanh(c')"""
+    i, f, g, o = gates
     cell = f * cell + i * g
-    return o * jnp.tanh(cell), cell, gates
+    return o * jnp.tanh(cell), cell
 
 
 def lstm(weights: Weights, drive: Drive, segments: Segments, reverse: bool = False) -> States:

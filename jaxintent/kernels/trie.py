@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from jaxintent.kernels.lstm import Weights, open_gates
+from jaxintent.kernels.lstm import GATE_SCALES, Weights, next_state, open_gate
 
 
 class TrieStates(NamedTuple):
@@ -32,7 +32,10 @@ def extend_prefixes(
     """
     sources = parents[which]
     recurrent = states.hidden[parents] @ weights
-    hidden, cell, _ = open_gates(recurrent[which] + drives[words], states.cell[sources])
+    # Gate by gate, so that XLA fuses each lookup into the cell and stores none of them.
+    parts = (slice(k * len(weights), (k + 1) * len(weights)) for k in range(4))
+    sums = (recurrent[which, part] + drives[words, part] for part in parts)
+    hidden, cell = next_state(list(map(open_gate, sums, GATE_SCALES)), states.cell[sources])
     peak = jnp.maximum(states.peak[sources], jnp.where(words[:, None] < 0, -jnp.inf, hidden))
     pairs = zip(states, (hidden, cell, peak), strict=True)
     return TrieStates(*(old.at[rows].set(new, mode="drop") for old, new in pairs))

@@ -1,10 +1,10 @@
 """The kinds of model, and opening a folder of any of them."""
 
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import jaxintent
 from jaxintent.errors import InputError
 from jaxintent.io.model_folder import ENCODER, read_model
 
@@ -16,7 +16,7 @@ _CLASSES = {"joint": "JointClassifier", "ssn": "SSNClassifier"}
 
 def model_class(kind: str) -> Any:
     """Only the kind that is asked for is imported."""
-    return getattr(jaxintent, _CLASSES[kind])
+    return getattr(import_module(f"jaxintent.models.{kind}"), _CLASSES[kind])
 
 
 def load(folder: str | PathLike[str]) -> "IntentClassifier":

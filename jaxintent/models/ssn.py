@@ -26,11 +26,13 @@ from jaxintent.text.vectors import unit_rows
 
 class SSNSettings(NamedTuple):
     C: float
-    standardise: bool
+    standardise: bool | None  # None: only over a BiLSTM, whose units differ widely in spread
     word_buckets: int  # hashed words beside the embedding, which tell apart what it cannot
 
 
-PRESETS = {None: SSNSettings(1.0, True, 512), "paper": SSNSettings(1.0, False, 0)}
+# The defaults were chosen on validation data: see docs/ssn-model.md.
+PRESETS = {None: SSNSettings(10.0, None, 512), "paper": SSNSettings(1.0, False, 0)}
+_WORD_WEIGHT = 0.6  # Saved models depend on it.
 
 
 class SSNClassifier(IntentClassifier):
@@ -85,7 +87,7 @@ class SSNClassifier(IntentClassifier):
         if 2 * coverage.known < coverage.words:
             warnings.warn(f"in the training data only {coverage}", DataWarning, stacklevel=2)
         features = _features(encoder, texts, settings.word_buckets, self.progress)
-        self.backend_ = Backend.fit(features, intents, settings.C, settings.standardise)
+        self.backend_ = Backend.fit(features, intents, settings.C, bool(settings.standardise))
         self.encoder_, self.coverage_, self.classes_ = encoder, coverage, classes
         self.word_buckets_ = settings.word_buckets
         self.valid_accuracy_ = self.score(held_out) if held_out else None
@@ -97,15 +99,16 @@ class SSNClassifier(IntentClassifier):
         return self.encoder_.coverage(checked_texts(X))
 
     def _settings(self) -> SSNSettings:
-        chosen = {"C": self.C, "standardise": self.standardise}
+        chosen: dict[str, Any] = {"C": self.C, "standardise": self.standardise}
         settings = preset_of(PRESETS, self.preset)
         settings = settings._replace(**{k: v for k, v in chosen.items() if v is not None})
         if not (isinstance(settings.C, Real) and 0 < settings.C < math.inf):
             raise InputError(f"C must be above 0, not {settings.C!r}")
-        if self.preset and not (self.encoder and encoders.is_bilstm(self.encoder)):
+        bilstm = self.encoder is not None and encoders.is_bilstm(self.encoder)
+        if self.preset and not bilstm:
             sources = f"a folder from `jaxintent nli`, an InferSent checkpoint, or {UNTRAINED}"
-            raise InputError(f"--preset paper needs --encoder: {sources}")
-        return settings
+            raise InputError(f"--preset paper needs --encoder: {sources}", self.encoder)
+        return settings._replace(standardise=bilstm) if settings.standardise is None else settings
 
     def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
         features = _features(self.encoder_, texts, self.word_buckets_)
@@ -141,4 +144,4 @@ def _features(
         return encoded
     words = (map(fold, words) for words in map(Splitter().split, texts))
     hashed = FeatureHasher(buckets, input_type="string", dtype=np.float32).transform(words)
-    return np.hstack([encoded, unit_rows(hashed.toarray())])
+    return np.hstack([unit_rows(encoded), _WORD_WEIGHT * unit_rows(hashed.toarray())])

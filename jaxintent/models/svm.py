@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse, special
-from sklearn.svm import SVC, LinearSVC
+from sklearn.linear_model import SGDClassifier
+from sklearn.svm import SVC
 
 # The Gram matrix of this many rows takes 2 GB.
 MAX_GRAM_ROWS = 16_000
@@ -81,13 +82,23 @@ class OneAgainstRest:
 
     @classmethod
     def fit(cls, features: np.ndarray, labels: np.ndarray, C: float) -> "OneAgainstRest":
-        svc = LinearSVC(C=C, dual=True, tol=0.1, random_state=0).fit(features, labels)
+        """Averaged SGD on the hinge loss. Unlike liblinear, it makes no copy of the rows."""
+        rows = len(features)
+        svc = SGDClassifier(
+            alpha=1 / (C * rows),
+            average=rows,  # from the second epoch on
+            max_iter=max(5, min(30, 1_000_000 // rows)),
+            tol=None,
+            random_state=0,
+            n_jobs=-1,
+        ).fit(features, labels)
         if len(svc.classes_) > 2:
             return cls(svc.coef_, svc.intercept_)
         return cls(svc.coef_ * [[-1], [1]], svc.intercept_ * [-1, 1])
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
-        return special.softmax(_SLOPE * (features @ self.weights.T + self.intercepts), axis=1)
+        scores = features.astype(np.float64) @ self.weights.T + self.intercepts
+        return special.softmax(_SLOPE * scores, axis=1)
 
 
 @dataclass(frozen=True, eq=False)

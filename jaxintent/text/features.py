@@ -9,7 +9,7 @@ import regex
 _AFFIXES = (slice(1), slice(3), slice(5), slice(-2, None), slice(-3, None), slice(-4, None))
 FEATURE_COUNT = len(_AFFIXES) + 2
 # Each feature has its own, so that words that collide in one do not in the others.
-_MULTIPLIERS = np.arange(1, 2 * FEATURE_COUNT, 2, np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+_MULTIPLIERS = np.arange(1, 2 * FEATURE_COUNT, 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
 _DIGIT, _LETTERS = regex.compile(r"\d"), regex.compile(r"[\p{L}\p{M}]+")
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from jaxintent.text.corpus import starts_of
 
-# Parents in a step. A step has room for a quarter more children.
-_SIZES = (512, 128, 32, 4)
+# Room in a step for parents and for their children.
+_SHAPES = (1024, 1152), (256, 640), (128, 144), (32, 40), (4, 5)
+_PASS = 16  # What any step costs for its pass over the weights, counted in parents.
 _NOWHERE = np.iinfo(np.int32).max
 
 
@@ -49,10 +50,12 @@ def _cut(sources: np.ndarray, words: np.ndarray, rows: np.ndarray) -> Iterator[S
     first = 0
     while first < len(rows):
         lead = which[first]
-        # A step costs a pass over the weights however small it is, so it may be part empty.
-        size = next((n for n in _SIZES if 3 * (len(rows) - first) > 2 * n), _SIZES[-1])
-        room = size + size // 4
-        stop = min(first + room, int(np.searchsorted(which, lead + size)))
+        options = []
+        for size, room in _SHAPES:
+            stop = min(first + room, int(np.searchsorted(which, lead + size)))
+            useful = _work(which[stop - 1] + 1 - lead, stop - first)
+            options.append((useful / (_PASS + _work(size, room)), size, room, stop))
+        _, size, room, stop = max(options)
         yield Step(
             _filled(parents[lead : lead + size], size, 0),
             _filled(which[first:stop] - lead, room, 0),
@@ -60,6 +63,10 @@ def _cut(sources: np.ndarray, words: np.ndarray, rows: np.ndarray) -> Iterator[S
             _filled(rows[first:stop], room, _NOWHERE),
         )
         first = stop
+
+
+def _work(parents: int, children: int) -> float:
+    return parents + children / 8
 
 
 def _filled(values: np.ndarray, size: int, filler: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from jaxintent import InputError, SentenceEncoder, WordVectors
+from jaxintent import Dataset, Example, InputError, SentenceEncoder, WordVectors
 from jaxintent.embeddings import bilstm_max
 from jaxintent.embeddings.bilstm_weights import random_weights
 from jaxintent.text.tokens import treebank_words
@@ -89,7 +89,7 @@ def test_a_static_vocabulary_keeps_the_first_words_and_the_markers(vector_file):
 
 def test_the_fingerprint_follows_what_the_vectors_depend_on(vector_file, tmp_path):
     encoder = untrained(vector_file)
-    assert encoder.fingerprint() == encoder.fingerprint(encoder.open(["zebra"]))
+    assert encoder.fingerprint() == encoder.export(Dataset([Example("zebra", "a")]))[0].fingerprint
     copy, edited = tmp_path / "copy.txt", tmp_path / "edited.txt"
     copy.write_bytes(vector_file.read_bytes())
     edited.write_text(vector_file.read_text().replace("zebra", "horse"))

@@ -1,0 +1,17 @@
+"""Hashes of files."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+
+def file_sha256(path: Path) -> str:
+    """A file is read again only once it has changed."""
+    status = path.stat()
+    return _sha256(path.absolute(), status.st_mtime_ns, status.st_size)
+
+
+@cache
+def _sha256(path: Path, *version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
