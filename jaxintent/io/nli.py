@@ -20,7 +20,7 @@ class SentencePair(NamedTuple):
 
 def read_pairs(*sources: str | PathLike[str]) -> list[SentencePair]:
     """Reads and joins files. A pair on which the annotators did not agree is left out."""
-    pairs = []
+    pairs: list[SentencePair] = []
     for path in map(Path, sources):
         before = len(pairs)
         for row, place in read_objects(path, {"sentence1", "sentence2", "gold_label"}):
