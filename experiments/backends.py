@@ -43,7 +43,7 @@ def fit_backend(run: Run, data: list[Example], out: Path) -> Scorer:
     features = TfidfVectorizer().fit(texts).transform if tfidf else embedded(run, out)
     C = run.C or PRESETS["paper"].C
     if run.backend == "logistic":
-        scorer = LogisticRegression(C=C, max_iter=1000).fit(features(texts), intents).predict_proba
+        scorer = LogisticRegression(max_iter=1000).fit(features(texts), intents).predict_proba
     elif run.backend == "mlp":
         mlp = MLPClassifier(random_state=run.seed, n_iter_no_change=3, tol=1e-3)
         scorer = mlp.fit(features(texts), intents).predict_proba

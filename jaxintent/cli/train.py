@@ -65,6 +65,8 @@ def train(
     )
     if coverage := getattr(fitted, "coverage_", None):
         click.echo(f"{coverage}.")
+    if model == "ssn" and any(example.entities for example in examples):
+        click.echo("The data's slots were not used: ssn learns intents alone.")
     if valid_examples:
         kept = f", at epoch {fitted.epoch_}" if hasattr(fitted, "epoch_") else ""
         click.echo(f"Validation intent accuracy {fitted.valid_accuracy_:.2%}{kept}.")

@@ -21,7 +21,7 @@ from jaxintent.errors import InputError, check_whole
 from jaxintent.io.archives import enclosing_zip
 from jaxintent.io.digests import file_sha256
 from jaxintent.io.exports import Export
-from jaxintent.io.hub import DEFAULT_CHECKPOINT
+from jaxintent.io.hub import DEFAULT_CHECKPOINT, checkpoint_file
 from jaxintent.io.infersent import read_infersent
 from jaxintent.io.model_folder import MANIFEST, SavedModel
 from jaxintent.io.transformers import read_transformer
@@ -88,11 +88,10 @@ class SentenceEncoder(TransformerMixin, BaseEstimator):
             raise InputError(f"--hidden-size is for --encoder {UNTRAINED}; {source} has its own")
         if not is_bilstm(source):
             if self.vectors is not None or self.vocabulary_size:
-                raise InputError(
-                    f"no such file, `nli` folder or {UNTRAINED}; "
-                    "any other encoder takes no --vectors or --vocabulary-size",
-                    source,
-                )
+                if self.encoder is not None:
+                    checkpoint_file(source, "config.json")  # A mistyped path is named as such.
+                cause = "this encoder takes no --vectors or --vocabulary-size"
+                raise InputError(f"{cause}; they are for a BiLSTM, such as {UNTRAINED}", source)
             return Transformer(*read_transformer(source))
         if self.vectors is None:
             raise InputError("a BiLSTM encoder needs --vectors, such as a GloVe file", source)

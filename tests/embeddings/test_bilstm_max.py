@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from jaxintent import Dataset, Example, InputError, SentenceEncoder, WordVectors
@@ -99,7 +99,7 @@ def test_the_fingerprint_follows_what_the_vectors_depend_on(vector_file, tmp_pat
 
 
 def test_is_a_scikit_learn_transformer():
-    pipeline = make_pipeline(untrained(), LogisticRegression(C=100)).fit(WORDS[:4], [0, 1, 2, 3])
+    pipeline = make_pipeline(untrained(), KNeighborsClassifier(1)).fit(WORDS[:4], [0, 1, 2, 3])
     assert pipeline.predict(WORDS[:4]).tolist() == [0, 1, 2, 3]
     assert pipeline[0].set_params(hidden_size=4).transform([]).shape == (0, 8)
 
