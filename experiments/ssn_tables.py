@@ -34,6 +34,7 @@ HIDDEN_SIZE = flags.DEFINE_integer("hidden_size", None, "ENCODER's units, for a 
 FASTTEXT_ENCODER = flags.DEFINE_string("fasttext_encoder", None, "An encoder for SV-SSN(f).")
 FASTTEXT_VECTORS = flags.DEFINE_string("fasttext_vectors", None, "Its fastText vectors.")
 SEEDS = flags.DEFINE_integer("seeds", 3, "Seeds in each cell.", lower_bound=1)
+CURVE_SEEDS = flags.DEFINE_integer("curve_seeds", 3, "Seeds under 100%, at most.", lower_bound=1)
 # The settings among which the valid split chooses. A tie goes to the first.
 GRID = [(False, 1.0), (False, 10.0), (True, 1.0), (True, 10.0)]
 
@@ -41,7 +42,8 @@ GRID = [(False, 1.0), (False, 10.0), (True, 1.0), (True, 10.0)]
 def cells(row: str, fractions: tuple[float, ...] = (1.0,), **settings: Any) -> Iterator[Run]:
     for name, fraction, seed in product(SETS, fractions, range(SEEDS.value)):
         data = str(Path(DATA.value, name).resolve())
-        yield Run(data, seed=seed, fraction=fraction, table=SETS[name], row=row, **settings)
+        if fraction == 1 or seed < CURVE_SEEDS.value:
+            yield Run(data, seed=seed, fraction=fraction, table=SETS[name], row=row, **settings)
 
 
 def encoder_rows() -> dict[str, dict[str, Any]]:
