@@ -10,7 +10,7 @@ import jaxintent
 from jaxintent import Entity, Example, InputError, JointClassifier
 from jaxintent.embeddings.table import UNKNOWN, open_table
 from jaxintent.models import inference
-from jaxintent.models.joint import _choose
+from jaxintent.models.joint import choose_epoch
 from jaxintent.models.joint_settings import resolve
 from jaxintent.models.joint_training import Checkpoint
 from jaxintent.models.tagger import Analysis
@@ -144,5 +144,6 @@ def test_which_epoch_is_kept(preset, right, kept):
 
     valid, classes = [Example("a", "x")] * 100, np.array(["x", "y"])
     assert (
-        _choose(map(checkpoint, (19, 20), right), valid, classes, resolve(preset))[0].epoch == kept
+        choose_epoch(map(checkpoint, (19, 20), right), valid, classes, resolve(preset))[0].epoch
+        == kept
     )
