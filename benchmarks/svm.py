@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 from absl import app, flags
-from sklearn.neighbors import NearestCentroid
 from sklearn.svm import SVC
 
 from benchmarks.timing import machine, take_turns, timed
@@ -54,9 +53,7 @@ def alone(rows: int, intents: int) -> None:
     backend = Backend.fit(features[:rows], labels[:rows], PRESETS[None].C, standardise=False)
     seconds = time.perf_counter() - started
     right = np.mean(backend.probabilities(features[rows:]).argmax(axis=1) == labels[rows:])
-    means = NearestCentroid().fit(features[:20_000], labels[:20_000])
-    floor = means.score(features[rows:], labels[rows:])
-    print(f"{seconds:.0f} s; held-out accuracy {right:.1%} (the nearest class mean: {floor:.1%})")
+    print(f"{seconds:.0f} s; held-out accuracy {right:.1%}")
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB")
 
 

@@ -101,7 +101,9 @@ def _groups(
 @jit
 def _begin(weights: jax.Array, bias: jax.Array, vectors: jax.Array) -> tuple[jax.Array, Any]:
     zeros = jnp.zeros((len(vectors), len(bias) // 4))
-    return vectors @ weights + bias, kernels.TrieStates(zeros, zeros, zeros - jnp.inf)
+    # With the bias as one more row, the large result is written once.
+    drives = jnp.hstack([vectors, jnp.ones_like(vectors[:, :1])]) @ jnp.vstack([weights, bias])
+    return drives, kernels.TrieStates(zeros, zeros, zeros - jnp.inf)
 
 
 _extend = partial(jit, donate_argnums=2)(kernels.extend_prefixes)
