@@ -2,7 +2,7 @@
 
     python -m experiments.kim_table4 --data DATA/navigation --lexicons DATA/lexicons --out OUT
 
-GloVe is trained on the same 10,000 training rows. It takes about ten minutes on two cores.
+GloVe is trained on the same 10,000 training rows. It takes about a quarter of an hour on two cores.
 docs/enrichment-results.md has the scores.
 """
 
@@ -20,7 +20,7 @@ from jaxintent.io.vectors import write_vectors
 
 DATA = flags.DEFINE_string("data", None, "The navigation data.", required=True)
 SEEDS = flags.DEFINE_integer("seeds", 1, "Seeds in each cell.")
-PATIENCE = flags.DEFINE_integer("patience", 5, "Epochs with no gain before a run stops.")
+PATIENCE = flags.DEFINE_integer("patience", 3, "Epochs with no gain before a run stops.")
 ROWS = 10_000
 
 
