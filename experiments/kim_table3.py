@@ -3,7 +3,7 @@
     python -m experiments.kim_table3 --data DATA/atis --vectors glove.6B.200d.txt \\
         --lexicons DATA/lexicons --out out/table3
 
-It takes a little over an hour on two cores. docs/enrichment-results.md has the scores.
+It takes about 75 minutes on two cores. docs/enrichment-results.md has the scores.
 """
 
 from collections.abc import Iterator
