@@ -17,28 +17,36 @@ from experiments.runs import Run
 from jaxintent.embeddings.encoders import UNTRAINED, SentenceEncoder
 from jaxintent.io.datasets import has_split, read_dataset
 from jaxintent.io.exports import read_export, write_export
-from jaxintent.models.base import training_set
 from jaxintent.models.ssn import PRESETS
 from jaxintent.models.svm import Backend
+from jaxintent.models.training_data import TrainingData
 from jaxintent.text.examples import Dataset, Example
 from jaxintent.text.predictions import Analysis, Prediction
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """Probabilities of texts, in the shape that `evaluate` takes."""
+    """Any classifier, in the shape that `evaluate` takes."""
 
-    probabilities: Callable[[list[str]], np.ndarray]
+    analyse: Callable[[list[str]], Analysis]
     classes: np.ndarray
+    epoch_: int | None = None
+
+    @classmethod
+    def of(cls, probabilities: Callable[[list[str]], np.ndarray], classes: np.ndarray) -> "Scorer":
+        def analyse(texts: list[str]) -> Analysis:
+            rows = probabilities(texts)[:, : len(classes)]
+            return Analysis(rows, [[] for _ in texts], [False] * len(texts), rows.max(axis=1))
+
+        return cls(analyse, classes)
 
     def parse(self, texts: list[str]) -> list[Prediction]:
-        analysis = Analysis(self.probabilities(texts), [[] for _ in texts], [False] * len(texts))
-        return list(analysis.predictions(texts, self.classes))
+        return list(self.analyse(texts).predictions(texts, self.classes))
 
 
 def fit_backend(run: Run, data: list[Example], out: Path) -> Scorer:
-    examples, classes, intents = training_set(data, None)
-    texts = [example.text for example in examples]
+    rows = TrainingData.of(data)
+    texts, classes, intents = rows.texts, rows.classes, rows.intents
     tfidf = run.model == "tf-idf"
     features = TfidfVectorizer().fit(texts).transform if tfidf else embedded(run, out)
     C = run.C or PRESETS["paper"].C
@@ -49,10 +57,12 @@ def fit_backend(run: Run, data: list[Example], out: Path) -> Scorer:
         scorer = mlp.fit(features(texts), intents).predict_proba
     elif tfidf:
         svc = SVC(kernel="linear", C=C).fit(features(texts), intents)
-        return Scorer(lambda some: np.eye(len(classes))[svc.predict(features(some))], classes)
+        return Scorer.of(
+            lambda some: np.eye(len(classes) + 1)[svc.predict(features(some))], classes
+        )
     else:
         scorer = Backend.fit(features(texts), intents, C, bool(run.standardise)).probabilities
-    return Scorer(lambda some: scorer(features(some)), classes)
+    return Scorer.of(lambda some: scorer(features(some)), classes)
 
 
 def embedded(run: Run, out: Path) -> Callable[[Sequence[str]], np.ndarray]:

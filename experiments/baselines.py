@@ -1,21 +1,24 @@
 """Trains the neural baselines, all with the settings of Goo et al. (2018)."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
+from experiments.backends import Scorer
 from experiments.baseline_nets import NETS
 from jaxintent.embeddings.table import WordTable
-from jaxintent.models.base import training_set
-from jaxintent.models.joint import JointClassifier, choose_epoch
+from jaxintent.models.joint import choose_epoch
 from jaxintent.models.joint_inputs import tagged_corpus
 from jaxintent.models.joint_settings import resolve
 from jaxintent.models.joint_training import Checkpoint, JointLoss, initial_params, joint_net
 from jaxintent.models.tagger import Tagger
+from jaxintent.models.training_data import TrainingData
 from jaxintent.text.batches import Batcher
 from jaxintent.text.corpus import numbered
 from jaxintent.text.examples import Example
 from jaxintent.text.features import hashed_features
+from jaxintent.text.tags import slot_names
 from jaxintent.text.tokens import Splitter
 from jaxintent.text.vectors import WordVectors
 from jaxintent.training.loop import train
@@ -38,17 +41,18 @@ class DigitsAsZero(WordTable):
 
 def fit_baseline(
     name: str, data: list[Example], valid: list[Example], seed: int, epochs: int | None
-) -> JointClassifier:
-    examples, classes, intents = training_set(data, None)
-    checkpoints = _checkpoints(name, examples, intents, seed, epochs or _SETTINGS.epochs or 0)
-    return JointClassifier().keep(*choose_epoch(checkpoints, valid, classes, _SETTINGS), classes)
+) -> Scorer:
+    rows = TrainingData.of(data)
+    points = _checkpoints(name, rows.examples, rows.intents, seed, epochs or _SETTINGS.epochs or 0)
+    kept, _ = choose_epoch(points, valid, rows.classes, _SETTINGS)
+    return Scorer(partial(kept.tagger.analyse, slots=True), rows.classes, kept.epoch)
 
 
 def _checkpoints(
     name: str, examples: list[Example], intents: np.ndarray, seed: int, epochs: int
 ) -> Iterator[Checkpoint]:
     rng, splitter = np.random.default_rng(seed), Splitter(on_spaces=True)
-    types = sorted({entity.entity for example in examples for entity in example.entities})
+    types = slot_names(examples)
     typed, corpus = tagged_corpus(examples, intents, splitter, types, markers=True)
     words, rows = numbered(list(map(as_zero, typed)))
     corpus = corpus._replace(words=rows[corpus.words])

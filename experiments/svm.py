@@ -32,7 +32,7 @@ def main() -> None:
     if len(classes) < 2:
         raise InputError("fitting needs two intents or more", TRAIN.value)
     backend = Backend.fit(train.embeddings, intents, C.value, STANDARDISE.value)
-    scorer = Scorer(lambda texts: backend.probabilities(test.embeddings), classes)
+    scorer = Scorer.of(lambda texts: backend.probabilities(test.embeddings), classes)
     print(json.dumps(evaluate(scorer, map(Example, test.texts, test.intents)).to_dict()))
 
 

@@ -20,7 +20,7 @@ flags.DEFINE_multi_string("data", None, "A data set with train and test splits."
 flags.DEFINE_list("seeds", "0", "Seeds.")
 flags.DEFINE_list("fractions", "1", "Shares of the training split.")
 flags.DEFINE_multi_string("vectors", None, "A source of word vectors; repeat it to compare.")
-flags.DEFINE_enum("model", "joint", ["joint", "ssn"], "The model.")
+flags.DEFINE_enum("model", "joint", ["joint", "ssn", "hybrid"], "The model.")
 flags.DEFINE_string("encoder", None, "The sentence encoder of ssn.")
 flags.DEFINE_integer("vocabulary_size", None, "A BiLSTM encoder's words.", lower_bound=1)
 flags.DEFINE_enum("preset", None, ["paper"], "The paper's settings.")
@@ -33,6 +33,7 @@ flags.DEFINE_multi_string("antonyms", [], "A file of antonyms.")
 flags.DEFINE_multi_string("related", [], "A file of classes of related words.")
 FLAGS: Any = flags.FLAGS
 _NOT_FOR = {
+    "hybrid": ("preset", "update_vectors"),
     "joint": ("encoder", "vocabulary_size"),
     "ssn": ("epochs", "patience", "update_vectors", "synonyms", "antonyms", "related"),
 }

@@ -38,7 +38,7 @@ def perform(run: Run, out: Path) -> dict[str, Any]:
     predictions = model.parse(test.texts)
     return {
         **score_predictions(test, predictions).to_dict(),
-        "predicted": [prediction.intent.name for prediction in predictions],
+        "predicted": [prediction.label.name for prediction in predictions],
         "settings": run.settings,
         "seed": run.seed,
         "training_examples": len(train),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from jaxintent.io.lexicons import read_lexicon as read_lexicon
     from jaxintent.io.vectors import read_vectors as read_vectors
     from jaxintent.io.vectors import write_vectors as write_vectors
+    from jaxintent.models.hybrid import HybridClassifier as HybridClassifier
     from jaxintent.models.joint import JointClassifier as JointClassifier
     from jaxintent.models.loading import load as load
     from jaxintent.models.ssn import SSNClassifier as SSNClassifier
@@ -29,6 +30,7 @@ _HOMES = {
     "Entity": "text.examples",
     "Example": "text.examples",
     "InputError": "errors",
+    "HybridClassifier": "models.hybrid",
     "JointClassifier": "models.joint",
     "SSNClassifier": "models.ssn",
     "SentenceEncoder": "embeddings.encoders",

@@ -8,6 +8,7 @@ class InputError(ValueError):
 
     def __init__(self, cause: str, place: object = "") -> None:
         super().__init__(f"{place}: {cause}" if place else cause)
+        self.cause, self.place = cause, str(place)
 
 
 class DataWarning(UserWarning):

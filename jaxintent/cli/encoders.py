@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from jaxintent.cli.options import encoder_options, given
+from jaxintent.cli.options import data_options, encoder_options, given
 from jaxintent.errors import InputError
 
 
@@ -63,14 +63,15 @@ def nli(
 @click.option("--vectors", metavar="SOURCE", help="Word vectors for a BiLSTM encoder.")
 @click.option("--hidden-size", type=click.IntRange(1), help="Units of untrained-bilstm.")
 @click.option("--seed", type=click.IntRange(0), help="The seed of untrained-bilstm.")
-def embed(data: str, out: Path, split: str | None, **settings: Any) -> None:
+@data_options
+def embed(data: str, out: Path, split: str | None, reading: Any, **settings: Any) -> None:
     """Export a vector for each text of DATA, with the encoder's fingerprint, as an .npz file."""
-    from jaxintent.io.datasets import read_dataset
+    from jaxintent.io.datasets import read_with
     from jaxintent.io.exports import write_export
 
     if out.suffix.lower() != ".npz":
         raise InputError("--out must name an .npz file", out)
-    examples = read_dataset(data, split=split)
+    examples = read_with(reading, [data], split)
 
     from jaxintent.embeddings.encoders import SentenceEncoder
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from jaxintent.cli.options import together
+
 if TYPE_CHECKING:
     from jaxintent.embeddings.enrichment import Report
 
@@ -43,10 +45,7 @@ def lexicon_options(command: Callable[..., None]) -> Callable[..., None]:
         lexicon = read_lexicon(**files, wordnet=folder, parts_of_speech=parts_of_speech or None)
         command(lexicon=lexicon if folder or any(files.values()) else None, **arguments)
 
-    decorated: Callable[..., None] = with_lexicon
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return together(*_OPTIONS)(with_lexicon)
 
 
 def describe_report(report: "Report") -> str:

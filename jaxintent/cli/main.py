@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from jaxintent.cli.data import check, convert
 from jaxintent.cli.demo import demo
 from jaxintent.cli.download import download
 from jaxintent.cli.encoders import embed, nli
@@ -37,5 +38,7 @@ def main() -> None:
     """Intent detection and slot filling in JAX."""
 
 
-for command in (train, predict, evaluate, enrich, inspect, glove, embed, nli, download, demo):
+for command in (train, predict, evaluate, check, convert, demo):
+    main.add_command(command)
+for command in (enrich, inspect, glove, embed, nli, download):
     main.add_command(command)

@@ -1,9 +1,12 @@
 """What several commands' options share."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import click
+
+Command = Callable[..., None]
 
 
 def given(settings: dict[str, Any]) -> dict[str, Any]:
@@ -11,16 +14,57 @@ def given(settings: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
 
 
-def encoder_options(command: Callable[..., None]) -> Callable[..., None]:
-    encoder = click.option(
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+out_of_scope_option = click.option(
+    "--out-of-scope", metavar="LABEL", help="Rows with this label are text to refuse."
+)
+refusal_option = click.option(
+    "--refusal-rate",
+    type=click.FloatRange(0, 1, max_open=True),
+    metavar="SHARE",
+    help="The share of in-scope text to refuse; 0 refuses none.  [default: 0.03, or the model's]",
+)
+encoder_options = together(
+    click.option(
         "--encoder",
         metavar="SOURCE",
         help="A Hugging Face name, a folder, an InferSent file or 'untrained-bilstm'.",
-    )
-    size = click.option(
+    ),
+    click.option(
         "--vocabulary-size",
         type=click.IntRange(1),
         metavar="N",
         help="A BiLSTM encoder knows only the first N words of --vectors.",
+    ),
+)
+_READING = {
+    "language": ("CODE", "The data's language, such as de.  [default: by the data]"),
+    "encoding": ("NAME", "The files' encoding, such as cp1252.  [default: UTF-8]"),
+    "text_column": ("NAME", "A table's column of texts, by name or number."),
+    "intent_column": ("NAME", "A table's column of intents, by name or number."),
+}
+
+
+def data_options(command: Command) -> Command:
+    """Adds the options of reading data, and hands them to the command as `reading`."""
+
+    @wraps(command)
+    def with_reading(**arguments: Any) -> None:
+        from jaxintent.io.formats.reading import Options
+
+        command(reading=Options(**{name: arguments.pop(name) for name in _READING}), **arguments)
+
+    options = (
+        click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)
+        for name, (metavar, text) in _READING.items()
     )
-    return encoder(size(command))
+    return together(*options)(with_reading)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -33,6 +34,7 @@ from jaxintent.text.examples import Dataset, Texts, checked_texts
 UNTRAINED = "untrained-bilstm"
 Encoder = BiLSTMMax | Transformer
 EncoderSource = str | PathLike[str]
+_FINGERPRINTS: WeakKeyDictionary[Encoder, str] = WeakKeyDictionary()
 
 
 class SentenceEncoder(TransformerMixin, BaseEstimator):
@@ -102,16 +104,16 @@ class SentenceEncoder(TransformerMixin, BaseEstimator):
 
     def fingerprint(self) -> str:
         """A hash of all that the vectors depend on."""
-        return self._fingerprint(self._opened(), self._file_digest())
+        return fingerprint(self._opened(), self._file_digest())
 
     def export(self, examples: Dataset) -> tuple[Export, Coverage]:
         """Reads only the word vectors that these examples need, and keeps none."""
         texts = examples.texts
         with ThreadPoolExecutor(1) as thread:
             file_digest, encoder = thread.submit(self._file_digest), self.open(texts)
-            fingerprint = thread.submit(self._fingerprint, encoder, file_digest.result())
+            digest = thread.submit(fingerprint, encoder, file_digest.result())
             embeddings = encode(encoder, texts, self.progress)
-        export = Export(embeddings, texts, examples.intents, fingerprint.result())
+        export = Export(embeddings, texts, examples.intents, digest.result())
         return export, encoder.coverage(texts)
 
     def _file_digest(self) -> str:
@@ -121,20 +123,6 @@ class SentenceEncoder(TransformerMixin, BaseEstimator):
             return ""
         path = enclosing_zip(Path(named)) or Path(named)
         return f"{file_sha256(path)}/{Path(named).relative_to(path).as_posix()}"
-
-    @staticmethod
-    def _fingerprint(encoder: Encoder, file_digest: str) -> str:
-        digest = hashlib.sha256(file_digest.encode())
-        if file_digest and isinstance(encoder, BiLSTMMax):
-            empty = WordTable(no_words(encoder.words.table.width))
-            encoder = replace(encoder, words=EncoderWords(empty))
-        saved = encoder.to_saved()
-        digest.update(json.dumps([saved.kind, saved.description], sort_keys=True).encode())
-        for name in sorted(saved.arrays):
-            digest.update(np.ascontiguousarray(saved.arrays[name]).ravel().data)
-        for name in sorted(saved.files):
-            digest.update(saved.files[name])
-        return digest.hexdigest()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -149,12 +137,32 @@ class SentenceEncoder(TransformerMixin, BaseEstimator):
         return self._encoder
 
 
-def encode(encoder: Encoder, texts: Sequence[str], progress: bool = False) -> np.ndarray:
-    """Each distinct text is encoded once."""
+def encode(
+    encoder: Encoder, texts: Sequence[str], progress: bool = False, middle: bool = False
+) -> np.ndarray:
+    """Each distinct text is encoded once. With `middle`, see `Transformer.encode`."""
     distinct, rows = numbered(texts)
+    layers = {"middle": middle} if isinstance(encoder, Transformer) else {}
     with progress_bar("Encoding", 1, progress) as update:
-        encoded = encoder.encode(distinct, lambda share: update(advance=share))
+        encoded = encoder.encode(distinct, lambda share: update(advance=share), **layers)
     return encoded if len(distinct) == len(texts) else encoded[rows]
+
+
+def fingerprint(encoder: Encoder, file_digest: str = "") -> str:
+    """A hash of the encoder, in which `file_digest` stands for its word vectors."""
+    if not file_digest and encoder in _FINGERPRINTS:
+        return _FINGERPRINTS[encoder]
+    digest = hashlib.sha256(file_digest.encode())
+    if file_digest and isinstance(encoder, BiLSTMMax):
+        empty = WordTable(no_words(encoder.words.table.width))
+        encoder = replace(encoder, words=EncoderWords(empty))
+    saved = encoder.to_saved()
+    digest.update(json.dumps([saved.kind, saved.description], sort_keys=True).encode())
+    for name in sorted(saved.arrays):
+        digest.update(np.ascontiguousarray(saved.arrays[name]).ravel().data)
+    for name in sorted(saved.files):
+        digest.update(saved.files[name])
+    return _FINGERPRINTS.setdefault(encoder, digest.hexdigest())
 
 
 def is_bilstm(source: EncoderSource) -> bool:

@@ -18,8 +18,6 @@ from jaxintent.text.corpus import starts_of
 from jaxintent.text.tokens import fold
 from jaxintent.text.vectors import WordVectors
 
-VectorSource = str | PathLike[str] | WordVectors
-
 # Markers begin with a space, which no word of a text can.
 MARKERS = UNKNOWN, BEGIN, END = " unknown", " begin", " end"
 # From a vector file, this many leading (most frequent) words are kept beside the training words.
@@ -28,7 +26,7 @@ SPARE_WORDS = 50_000
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
-    """A checkpoint's word pieces. The row of its unknown piece is zeros."""
+    """A checkpoint's word pieces. Its unknown piece counts as zeros."""
 
     tokenizer_json: str
     vectors: np.ndarray
@@ -51,6 +49,10 @@ class Pieces:
         return vectors
 
     @cached_property
+    def _unknown(self) -> int | None:
+        return unknown_piece(self.tokenizer)
+
+    @cached_property
     def _greedy(self) -> bool:
         return isinstance(self.tokenizer.model, WordPiece)
 
@@ -61,8 +63,16 @@ class Pieces:
         sums = np.zeros((len(words), self.vectors.shape[1]), np.float32)
         for position in range(counts.max()):
             (longer,) = (counts > position).nonzero()
-            sums[longer] += self.vectors[pieces[starts[longer] + position]]
+            rows = pieces[starts[longer] + position]
+            sums[longer] += self.vectors[rows] * (rows != self._unknown)[:, None]
         return sums / np.maximum(counts, 1, dtype=np.float32)[:, None]
+
+
+VectorSource = str | PathLike[str] | WordVectors | Pieces
+
+
+def unknown_piece(tokenizer: Tokenizer) -> int | None:
+    return tokenizer.token_to_id(getattr(tokenizer.model, "unk_token", None) or "<unk>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +121,7 @@ class WordTable:
         whole = WordVectors(json.loads(files["words.json"]), arrays["table/words"])
         if "table/pieces" not in arrays:
             return cls(whole)
-        vectors = arrays["table/pieces"].astype(np.float32)
+        vectors = arrays["table/pieces"].astype(np.float32, copy=False)
         return cls(whole, Pieces(files["tokenizer.json"].decode(), vectors))
 
 
@@ -123,10 +133,10 @@ def open_table(source: VectorSource, wanted: Collection[str], spare: int) -> Wor
     """The table of a checkpoint, or of a file's `wanted` words and its `spare` first ones."""
     if isinstance(source, WordVectors):
         return WordTable(_folded(source))
-    if is_vector_path(fspath(source)):
+    if not isinstance(source, Pieces) and is_vector_path(fspath(source)):
         return WordTable(_folded(read_vectors(fspath(source), wanted, first=spare)))
     with remedy_offline():
-        pieces = _pieces(fspath(source))
+        pieces = source if isinstance(source, Pieces) else _pieces(fspath(source))
     return WordTable(no_words(pieces.vectors.shape[1]), pieces)
 
 
@@ -146,11 +156,7 @@ def whole_words(source: str, wanted: Sequence[str] | None) -> WordVectors:
 def _pieces(source: str) -> Pieces:
     tokenizer_json, vectors = read_piece_table(source)
     # Rounded as they are saved, so that a fitted model and its saved copy agree exactly.
-    pieces = Pieces(tokenizer_json, vectors.astype(np.float16).astype(np.float32))
-    unknown = getattr(pieces.tokenizer.model, "unk_token", None) or "<unk>"
-    if (row := pieces.tokenizer.token_to_id(unknown)) is not None:
-        pieces.vectors[row] = 0
-    return pieces
+    return Pieces(tokenizer_json, vectors.astype(np.float16).astype(np.float32))
 
 
 def _folded(vectors: WordVectors) -> WordVectors:

@@ -1,10 +1,11 @@
 """A sentence-transformers checkpoint, run in JAX on sentences packed end to end."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +14,7 @@ from tokenizers import Encoding, Tokenizer
 
 from jaxintent import kernels
 from jaxintent.embeddings.encoder_words import Coverage
+from jaxintent.embeddings.table import unknown_piece
 from jaxintent.io.model_folder import SavedModel
 from jaxintent.io.transformers import Layout
 from jaxintent.text.corpus import ranges, starts_of
@@ -22,6 +24,14 @@ from jaxintent.training.compiling import jit
 
 _BULK_PLACES = 512
 _TOKENIZED_AT_ONCE = 8192
+
+
+class _Batch(NamedTuple):
+    rows: np.ndarray  # its sentences
+    seats: np.ndarray  # and their numbers in `segments`
+    pieces: np.ndarray
+    positions: np.ndarray
+    segments: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +47,7 @@ class Transformer:
         return self.weights["pieces"].shape[1]
 
     def coverage(self, texts: Sequence[str]) -> Coverage:
-        name = getattr(self._tokenizer.model, "unk_token", None) or "<unk>"
-        unknown, words, lost = self._tokenizer.token_to_id(name), 0, 0
+        unknown, words, lost = unknown_piece(self._tokenizer), 0, 0
         for encoding in chain.from_iterable(self._tokenized(texts)):
             owners = encoding.word_ids
             words += len(set(owners) - {None})
@@ -46,16 +55,26 @@ class Transformer:
         return Coverage(words - lost, words)
 
     def encode(
-        self, texts: Sequence[str], on_share: Callable[[float], None] = lambda share: None
+        self,
+        texts: Sequence[str],
+        on_share: Callable[[float], None] = lambda share: None,
+        middle: bool = False,
     ) -> np.ndarray:
-        """[texts, width]. Pieces past the checkpoint's length limit are not read."""
-        encoded, first = np.empty((len(texts), self.width), np.float32), 0
+        """[texts, width]. Pieces past the checkpoint's length limit are not read.
+
+        With `middle` it is twice as wide: beside the vector lies the mean of the layer two thirds
+        of the way up, which keeps more of the wording. Each then has a length of 1.
+        """
+        encoded, first = np.empty((len(texts), 1 + middle, self.width), np.float32), 0
         for encodings in self._tokenized(texts):
-            for rows, vectors in self._batches([encoding.ids for encoding in encodings]):
-                encoded[first + rows] = unit_rows(vectors) if self.layout.normalise else vectors
-                on_share(len(rows) / len(texts))
+            batches = list(self._batches([encoding.ids for encoding in encodings]))
+            for batch, layers in zip(batches, _in_pairs(self._forward, batches), strict=True):
+                for index, vectors in enumerate(layers[: 1 + middle]):
+                    unit = middle or self.layout.normalise
+                    encoded[first + batch.rows, index] = unit_rows(vectors) if unit else vectors
+                on_share(len(batch.rows) / len(texts))
             first += len(encodings)
-        return encoded
+        return encoded.reshape(len(texts), (1 + middle) * self.width)
 
     def to_saved(self) -> SavedModel:
         files = {"tokenizer.json": self.tokenizer_json.encode()}
@@ -88,39 +107,52 @@ class Transformer:
         blocks = [kernels.Block(*(part(f"{layer}/{name}") for name in names)) for layer in layers]
         return jax.device_put((part("norm"), blocks))
 
-    def _batches(self, sentences: list[list[int]]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each batch's sentences and their vectors."""
+    def _batches(self, sentences: list[list[int]]) -> Iterator[_Batch]:
         lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
         pieces, starts = np.fromiter(chain.from_iterable(sentences), np.int32), starts_of(lengths)
         for group, steps, lanes in _groups(lengths):
-            sizes, seats = lengths[group], steps * lanes // 4
-            packing = fill(sizes, steps, lanes, seats)
+            sizes = lengths[group]
+            packing = fill(sizes, steps, lanes, seats=steps * lanes // 4)
             places, positions = packing.places(), ranges(np.zeros_like(sizes), sizes)
             laid = (
                 packing.lay(places, v) for v in (pieces[ranges(starts[group], sizes)], positions)
             )
-            offsets = self._offsets(steps)
             for batch, arrays in enumerate(zip(*laid, packing.segments(places), strict=True)):
                 (rows,) = (packing.batch == batch).nonzero()
-                pooled = self._forward(offsets, seats, *(array.T for array in arrays))
-                yield group[rows], np.asarray(pooled)[packing.seat[rows]]
+                yield _Batch(group[rows], packing.seat[rows], *(array.T for array in arrays))
 
-    def _forward(
-        self, offsets: Any, seats: int, pieces: np.ndarray, positions: np.ndarray, segments: Any
-    ) -> jax.Array:
+    def _forward(self, batch: _Batch) -> list[np.ndarray]:
+        """The sentences' vectors, and their means in the middle layer."""
         (norm, blocks), epsilon = self._on_device, self.layout.epsilon
-        summed = self.weights["pieces"][pieces] + self.weights["positions"][positions]
-        hidden = _norm(summed, *norm, epsilon)
-        read = np.where(positions == 0, segments, -1) if self.layout.pooling == "cls" else segments
-        segments = jnp.asarray(segments)
-        for block in blocks:  # One block's program serves them all, and compiles quickly.
+        summed = self.weights["pieces"][batch.pieces] + self.weights["positions"][batch.positions]
+        hidden = middle = _norm(summed, *norm, epsilon)
+        segments, offsets = jnp.asarray(batch.segments), self._offsets(batch.pieces.shape[1])
+        for number, block in enumerate(blocks, 1):  # One program serves all, and compiles quickly.
             hidden = _block(block, hidden, segments, offsets, epsilon)
-        return (_max if self.layout.pooling == "max" else _mean)(hidden, read, seats)
+            if number == 2 * len(blocks) // 3:
+                middle = hidden
+        pooled = _pool(hidden, middle, segments, batch.positions, self.layout.pooling)
+        return [np.asarray(layer)[batch.seats] for layer in pooled]
 
     def _offsets(self, steps: int) -> jax.Array:
-        if "distances" not in self.weights:
-            return jnp.asarray(np.zeros((self.layout.heads, 1, 1), np.float32))
-        return jnp.asarray(self.weights["distances"].T[:, _distance_buckets(steps)])
+        if steps not in self._known_offsets:
+            table = self.weights.get("distances")
+            zeros = np.zeros((self.layout.heads, 1, 1), np.float32)
+            offsets = zeros if table is None else table.T[:, _distance_buckets(steps)]
+            self._known_offsets[steps] = jax.device_put(offsets)
+        return self._known_offsets[steps]
+
+    @cached_property
+    def _known_offsets(self) -> dict[int, jax.Array]:
+        return {}
+
+
+def _in_pairs(forward: Callable[[_Batch], Any], batches: list[_Batch]) -> Iterator[Any]:
+    """Two batches at a time, so that one's products fill the gaps in the other's."""
+    yield from map(forward, batches[:1])
+    if len(batches) > 1:
+        with ThreadPoolExecutor(2) as threads:
+            yield from threads.map(forward, batches[1:])
 
 
 def _groups(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, int, int]]:
@@ -134,7 +166,6 @@ def _groups(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, int, int]]:
         yield group, steps, max(_BULK_PLACES // steps, 1) if bulk else 1
 
 
-@lru_cache(8)
 def _distance_buckets(steps: int) -> np.ndarray:
     """MPNet's: 16 for each direction, one for each distance under 8, then wider up to 128."""
     distances = np.arange(steps) - np.arange(steps)[:, None]
@@ -144,4 +175,13 @@ def _distance_buckets(steps: int) -> np.ndarray:
 
 _norm = partial(jit, static_argnums=3)(kernels.layer_norm)
 _block = partial(jit, static_argnums=4)(kernels.transformer_block)
-_mean, _max = map(partial(jit, static_argnums=2), (kernels.mean_pool, kernels.max_pool))
+
+
+@partial(jit, static_argnums=4)
+def _pool(
+    last: jax.Array, middle: jax.Array, segments: jax.Array, positions: jax.Array, pooling: str
+) -> tuple[jax.Array, jax.Array]:
+    seats = segments.size // 4
+    read = jnp.where(positions == 0, segments, -1) if pooling == "cls" else segments
+    pool = kernels.max_pool if pooling == "max" else kernels.mean_pool
+    return pool(last, read, seats), kernels.mean_pool(middle, segments, seats)

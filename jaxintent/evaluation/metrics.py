@@ -1,17 +1,22 @@
 """Every metric. Scores are fractions, not percent."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Protocol
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from jaxintent.errors import InputError
-from jaxintent.text.examples import Example
-from jaxintent.text.predictions import FALLBACK_INTENT, Prediction, RankedIntent
+from jaxintent.text.examples import Entity, Example, label_parts
+from jaxintent.text.predictions import FALLBACK_INTENT, Prediction, outside_labels
 
 _CALIBRATION_BINS = 15
+_Z = 1.959964  # for 95%
+_RESAMPLES = 400
+
+Interval = tuple[float, float]
 
 
 class Parser(Protocol):
@@ -32,61 +37,184 @@ class Score:
 
 
 @dataclass(frozen=True)
+class OutOfScope:
+    """All but `auroc` are at the model's threshold."""
+
+    examples: int
+    auroc: float
+    recall: float
+    in_scope_accuracy: float
+
+
+class Outcome(NamedTuple):
+    """One row, judged. An out-of-scope row has the right intent if it is refused."""
+
+    example: Example
+    prediction: Prediction
+    in_scope: bool
+    intent_right: bool
+    slots: tuple[int, int, int]  # right, predicted, labelled
+
+    @property
+    def refused(self) -> bool:
+        return self.prediction.names[0] == FALLBACK_INTENT
+
+    @property
+    def frame_right(self) -> bool:
+        return self.intent_right and (not self.in_scope or len(set(self.slots)) == 1)
+
+
+@dataclass(frozen=True)
 class Evaluation:
+    """Out-of-scope rows count in `examples` and `out_of_scope` alone."""
+
     examples: int
     intent_accuracy: float
     intent_macro_f1: float
     slot_f1: float | None  # None where there are no slots, labelled or found
     frame_accuracy: float
     calibration_error: float
+    refusal_rate: float
     per_intent: dict[str, Score]
     per_slot: dict[str, Score]
+    intervals: dict[str, Interval]  # 95%
+    out_of_scope: OutOfScope | None
+    outcomes: Sequence[Outcome] = field(repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        figures = {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
+        for name in ("per_intent", "per_slot"):
+            figures[name] = {label: asdict(score) for label, score in figures[name].items()}
+        figures["intervals"] = {name: list(ends) for name, ends in self.intervals.items()}
+        scope = figures.pop("out_of_scope")
+        return figures | ({"out_of_scope": asdict(scope)} if scope else {})
 
 
-def evaluate(model: Parser, data: Iterable[Example]) -> Evaluation:
-    """Scores a model. A label that it never learned counts as a wrong answer."""
+def evaluate(model: Parser, data: Iterable[Example], out_of_scope: str | None = None) -> Evaluation:
+    """Scores a model. A label that it never learned counts as a wrong answer.
+
+    Rows labelled `nlu_fallback` or `out_of_scope`, by default the model's own, are to be refused.
+    """
     examples = list(data)
+    predictions = model.parse([example.text for example in examples])
+    label = getattr(model, "out_of_scope", None) if out_of_scope is None else out_of_scope
+    return score_predictions(examples, predictions, label)
+
+
+def score_predictions(
+    examples: Sequence[Example], predictions: Sequence[Prediction], out_of_scope: str | None = None
+) -> Evaluation:
     if not examples:
         raise InputError("there are no examples to evaluate on")
-    return score_predictions(examples, model.parse([example.text for example in examples]))
+    outside, outcomes = outside_labels(out_of_scope), []
+    gold_slots, found_slots = set(), set()
+    for row, (example, prediction) in enumerate(zip(examples, predictions, strict=True)):
+        if example.intent in outside:
+            refused = prediction.names[0] == FALLBACK_INTENT
+            outcomes.append(Outcome(example, prediction, False, refused, (0, 0, 0)))
+            continue
+        gold, found = set(example.slots()), set(map(_slot, prediction.entities))
+        gold_slots |= {(label_parts(slot[2])[0], row, slot) for slot in gold}
+        found_slots |= {(label_parts(slot[2])[0], row, slot) for slot in found}
+        right, counts = prediction.label.name == example.intent, (gold & found, found, gold)
+        outcomes.append(Outcome(example, prediction, True, right, tuple(map(len, counts))))  # type: ignore[arg-type]
+    if not (inside := [outcome for outcome in outcomes if outcome.in_scope]):
+        raise InputError("every example is out of scope; add some that are in scope")
 
-
-def score_predictions(examples: Sequence[Example], predictions: Sequence[Prediction]) -> Evaluation:
-    answers = [_best_real_intent(prediction) for prediction in predictions]
-    gold_intents = {(example.intent, row) for row, example in enumerate(examples)}
-    found_intents = {(answer.name, row) for row, answer in enumerate(answers)}
-    gold = {(name, row, s, e) for row, x in enumerate(examples) for s, e, name in x.spans()}
-    found = {
-        (e.entity, row, e.start, e.end) for row, p in enumerate(predictions) for e in p.entities
-    }
-
-    right = np.array([a.name == x.intent for a, x in zip(answers, examples, strict=True)])
-    frames = right.copy()
-    frames[[slot[1] for slot in gold ^ found]] = False
-    per_intent = _per_label(gold_intents, found_intents)
+    answers = [outcome.prediction.label for outcome in inside]
+    per_intent = _per_label(
+        {(outcome.example.intent, row) for row, outcome in enumerate(inside)},
+        {(answer.name, row) for row, answer in enumerate(answers)},
+    )
+    columns = ((o.intent_right, o.frame_right, o.refused) for o in inside)
+    rights, frames, refusals = np.array(list(columns)).T
+    slots = np.array([outcome.slots for outcome in inside])
+    shares = {"intent_accuracy": rights, "frame_accuracy": frames, "refusal_rate": refusals}
+    intervals = {name: wilson_interval(values) for name, values in shares.items()}
+    if slots.any():
+        intervals["slot_f1"] = _f1_interval(slots)
     return Evaluation(
         examples=len(examples),
-        intent_accuracy=float(right.mean()),
         intent_macro_f1=float(np.mean([score.f1 for score in per_intent.values()])),
-        slot_f1=Score.of(len(gold & found), len(found), len(gold)).f1 if gold or found else None,
-        frame_accuracy=float(frames.mean()),
-        calibration_error=calibration_error(np.array([a.confidence for a in answers]), right),
+        slot_f1=Score.of(*slots.sum(axis=0).tolist()).f1 if slots.any() else None,
+        calibration_error=calibration_error(np.array([a.confidence for a in answers]), rights),
         per_intent=per_intent,
-        per_slot=_per_label(gold, found),
+        per_slot=_per_label(gold_slots, found_slots),
+        intervals=intervals,
+        out_of_scope=_out_of_scope(outcomes, rights & ~refusals),
+        outcomes=outcomes,
+        **{name: float(values.mean()) for name, values in shares.items()},
     )
+
+
+def wilson_interval(successes: np.ndarray) -> Interval:
+    count, share = len(successes), float(successes.mean())
+    middle = share + _Z**2 / (2 * count)
+    half = _Z * math.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2)
+    scale = 1 + _Z**2 / count
+    return min(max((middle - half) / scale, 0), share), max(min((middle + half) / scale, 1), share)
 
 
 def calibration_error(confidences: np.ndarray, right: np.ndarray) -> float:
     """The mean gap between confidence and accuracy, over bins of equal width."""
+    bins = reliability(confidences, right)
+    return sum(count * abs(stated - found) for count, stated, found in bins) / len(right)
+
+
+def reliability(confidences: np.ndarray, right: np.ndarray) -> list[tuple[int, float, float]]:
+    """The rows, mean confidence and accuracy of each bin that has any."""
     bins = np.minimum(confidences * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
-    return float(np.abs(np.bincount(bins, confidences - right)).sum() / len(right))
+    members = (bins == number for number in np.unique(bins))
+    return [(int(m.sum()), float(confidences[m].mean()), float(right[m].mean())) for m in members]
 
 
-def _best_real_intent(prediction: Prediction) -> RankedIntent:
-    return next(intent for intent in prediction.intent_ranking if intent.name != FALLBACK_INTENT)
+def trade_off(outcomes: Sequence[Outcome]) -> list[tuple[float, float, float | None]]:
+    """For rising thresholds: the in-scope share refused, the accuracy on the rest, and recall."""
+    inside = sorted((o.prediction.familiarity, o.intent_right) for o in outcomes if o.in_scope)
+    scores, rights = np.array(inside).T
+    strangers = np.array([o.prediction.familiarity for o in outcomes if not o.in_scope])
+    points = []
+    for threshold in np.unique(np.quantile(scores, np.linspace(0, 0.3, 61), method="lower")):
+        kept = scores >= threshold
+        recall = float(np.mean(strangers < threshold)) if len(strangers) else None
+        points.append((1 - float(kept.mean()), float(rights[kept].mean()), recall))
+    return points
+
+
+def confusions(outcomes: Sequence[Outcome]) -> Counter[tuple[str, str]]:
+    """How often each label got each answer, for rows in scope."""
+    return Counter((o.example.intent, o.prediction.label.name) for o in outcomes if o.in_scope)
+
+
+def paired_p_value(mended: int, broken: int) -> float:
+    """McNemar's exact test, two-sided."""
+    from scipy.special import bdtr
+
+    return min(2 * float(bdtr(min(mended, broken), mended + broken, 0.5)), 1.0)
+
+
+def _out_of_scope(outcomes: Sequence[Outcome], answered_right: np.ndarray) -> OutOfScope | None:
+    if not (outside := [outcome for outcome in outcomes if not outcome.in_scope]):
+        return None
+    inside = np.sort([o.prediction.familiarity for o in outcomes if o.in_scope])
+    scores = [outcome.prediction.familiarity for outcome in outside]
+    beaten = (inside.searchsorted(scores, "left") + inside.searchsorted(scores, "right")) / 2
+    recall = float(np.mean([outcome.refused for outcome in outside]))
+    auroc = 1 - float(beaten.mean()) / len(inside)
+    return OutOfScope(len(outside), auroc, recall, float(answered_right.mean()))
+
+
+def _f1_interval(slots: np.ndarray) -> Interval:
+    """A bootstrap over rows."""
+    kinds, counts = np.unique(slots, axis=0, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(len(slots), counts / len(slots), _RESAMPLES)
+    right, found, gold = (draws @ kinds).T
+    low, high = np.quantile(2 * right / np.maximum(found + gold, 1), [0.025, 0.975])
+    return float(low), float(high)
+
+
+def _slot(found: Any) -> tuple[int, int, str]:
+    return found.start, found.end, Entity(found.entity, 0, 0, None, found.role, found.group).label
 
 
 def _per_label(gold: set[Any], found: set[Any]) -> dict[str, Score]:

@@ -25,11 +25,16 @@ class Opened(NamedTuple):
 @contextmanager
 def open_unpacked(path: Path) -> Iterator[Opened]:
     """Opens `a.txt`, `a.txt.gz`, `a.zip` or `a.zip/b.txt`. A failed read is an InputError."""
+    with reading_errors(path), ExitStack() as stack:
+        raw, name, size = _open(path, stack)
+        buffered = BufferedReader(stack.enter_context(raw), BUFFER_BYTES)
+        yield Opened(buffered, Path(name).suffix.lower(), size)
+
+
+@contextmanager
+def reading_errors(path: object) -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-            raw, name, size = _open(path, stack)
-            buffered = BufferedReader(stack.enter_context(raw), BUFFER_BYTES)
-            yield Opened(buffered, Path(name).suffix.lower(), size)
+        yield
     except (BadZipFile, gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"the archive is damaged or cut short ({error})", path) from None
     except NotImplementedError as error:

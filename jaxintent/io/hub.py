@@ -11,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 from jaxintent.errors import InputError
 
 DEFAULT_CHECKPOINT = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_CHECKPOINT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _NAME = regex.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+")
 _FILE_SUFFIXES = {".txt", ".vec", ".bin", ".gz", ".zip", ".safetensors"}
 

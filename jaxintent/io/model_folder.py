@@ -18,7 +18,7 @@ from jaxintent.errors import InputError
 from jaxintent.io.atomic import replacing
 
 FORMAT = "jaxintent"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 ENCODER = "encoder"  # the kind of folder that NLI training writes
 _WEIGHTS = "weights.safetensors"
@@ -91,8 +91,9 @@ def write_model(folder: Path, model: SavedModel) -> None:
 
 def read_model(folder: Path) -> SavedModel:
     manifest = _manifest(folder)
-    if (version := manifest.get("format_version")) != FORMAT_VERSION:
-        cause = f"this model has format version {version}, and this release reads {FORMAT_VERSION}"
+    if (version := manifest.get("format_version")) not in range(1, FORMAT_VERSION + 1):
+        cause = f"this model has format version {version}, and this release reads 1 to"
+        cause += f" {FORMAT_VERSION}"
         raise InputError(f"{cause}; upgrade jaxintent", folder)
     if manifest.pop("sha256", None) != _checksum(manifest):
         raise InputError("damaged or edited: its checksum does not match", folder / MANIFEST)

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxintent.errors import InputError
-from jaxintent.io.jsonl import read_objects
+from jaxintent.io.formats.jsonl import fields, parse_line
+from jaxintent.io.lines import numbered_lines
 from jaxintent.text.examples import check_text
 
 LABELS = "entailment", "neutral", "contradiction"
@@ -23,7 +24,9 @@ def read_pairs(*sources: str | PathLike[str]) -> list[SentencePair]:
     pairs: list[SentencePair] = []
     for path in map(Path, sources):
         before = len(pairs)
-        for row, place in read_objects(path, {"sentence1", "sentence2", "gold_label"}):
+        for number, line in numbered_lines(path):
+            place = f"{path}:{number}"
+            row = fields(parse_line(line, place), {"sentence1", "sentence2", "gold_label"}, place)
             if (label := str(row["gold_label"]).strip().lower()) == _NO_AGREEMENT:
                 continue
             if label not in LABELS:

@@ -1,11 +1,11 @@
-"""What every estimator shares: scikit-learn's conventions, `parse` and `save`."""
+"""What every estimator shares: scikit-learn's conventions, calibration, `parse` and `save`."""
 
-import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import asdict
 from functools import partial
+from numbers import Real
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
@@ -14,11 +14,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from jaxintent.errors import DataWarning, InputError
+from jaxintent.errors import InputError
 from jaxintent.io.model_folder import SavedModel, write_model
-from jaxintent.text.examples import Example, Texts, checked_texts, listed
-from jaxintent.text.predictions import Analysis, Prediction
-from jaxintent.text.tokens import Splitter
+from jaxintent.models.calibration import STRANGERS, Calibration, HeldOut, logarithm, softmax
+from jaxintent.models.training_data import TrainingData, labelled
+from jaxintent.text.examples import Example, Texts, checked_texts
+from jaxintent.text.predictions import FALLBACK_INTENT, Analysis, Prediction, outside_labels
 
 Settings = TypeVar("Settings")
 
@@ -27,12 +28,30 @@ _PIECE_CHARACTERS = 30_000
 
 
 class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """Every estimator takes these:
+
+    language: a code such as "de". Any but English gets the multilingual checkpoint by default.
+        None goes by the data.
+    out_of_scope: a label that, like `nlu_fallback`, marks examples of text to refuse.
+    refusal_rate: the share of in-scope text that `parse` refuses. It may change after `fit`.
+    progress: show a progress bar on a terminal.
+    """
+
     kind: ClassVar[str]
+    preset: str | None = None
+    out_of_scope: str | None
+    refusal_rate: float
     classes_: np.ndarray
+    checkpoint_: str | None  # the default checkpoint that the data's language chose
     valid_accuracy_: float | None
 
     @abstractmethod
-    def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis: ...
+    def _learn(self, data: TrainingData) -> HeldOut:
+        """Trains, and returns uncalibrated answers for validation and held-out rows."""
+
+    @abstractmethod
+    def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
+        """With uncalibrated probabilities."""
 
     @abstractmethod
     def _to_saved(self) -> SavedModel: ...
@@ -40,44 +59,98 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _restore(self, saved: SavedModel) -> None: ...
 
-    def parse(self, texts: Texts) -> list[Prediction]:
-        """The intents and slots of each text. Text with no words gets `nlu_fallback`."""
-        pieces = self._analysed(texts, slots=True)
-        return [p for piece, found in pieces for p in found.predictions(piece, self.classes_)]
+    def fit(self, X: Texts, y: Any = None, *, valid: Iterable[Example] | None = None) -> Self:
+        """Trains on examples, or on texts and intents. `valid` is chosen by, never learned from."""
+        self._checked_refusal_rate()
+        self.fit_data(TrainingData.of(X, y, valid, self.out_of_scope))
+        return self
+
+    def fit_data(self, data: TrainingData) -> HeldOut:
+        """`fit`, which also returns the calibrated held-out answers."""
+        before = dict(vars(self))
+        try:
+            self.classes_ = data.classes
+            held = self._learn(data)
+            strangers = None if self.preset else self._analyse(STRANGERS, slots=False).familiarity
+        except BaseException:
+            self.__dict__ = before  # A fit that fails leaves no half of a model.
+            raise
+        self.calibration_ = Calibration.fit(held, strangers)
+        labels = set(data.classes.astype(str).tolist())
+        self.retrieval_intents_ = data.definitions.retrieval_intents & labels
+        return held._replace(probabilities=self.calibration_.confidences(held.probabilities))
+
+    @property
+    def threshold_(self) -> float:
+        """`parse` refuses a text whose `familiarity` is under this."""
+        return self.calibration_.threshold(self._checked_refusal_rate())
+
+    def parse(self, texts: Texts, intents: Collection[str] | None = None) -> list[Prediction]:
+        """The intents and slots of each text, or `nlu_fallback`. `intents` limits the choice."""
+        self._check_fitted()
+        columns, threshold = self._columns(intents), self.threshold_
+        classes, predictions = self.classes_[columns], list[Prediction]()
+        for piece, found in self._analysed(texts, slots=True):
+            if intents is not None:
+                found = found._replace(
+                    probabilities=softmax(logarithm(found.probabilities[:, columns]))
+                )
+            predictions += found.predictions(piece, classes, threshold, self.retrieval_intents_)
+        return predictions
 
     def predict_proba(self, X: Texts) -> np.ndarray:
         """[texts, intents], with columns in the order of `classes_`."""
+        self._check_fitted()
         rows = [analysis.probabilities for _, analysis in self._analysed(X, slots=False)]
         return np.concatenate([np.empty((0, len(self.classes_))), *rows])
 
     def predict(self, X: Texts) -> np.ndarray:
-        """The likeliest of `classes_` for each text."""
+        """The likeliest of `classes_` for each text. It never abstains."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
     def score(self, X: Texts, y: Any = None, sample_weight: Any = None) -> float:
-        """Intent accuracy. Examples bring their own intents."""
+        """Intent accuracy on the rows that are in scope. Examples bring their own intents."""
         examples, _ = labelled(X, y)
-        right = self.predict(examples).astype(str) == [example.intent for example in examples]
-        return float(np.average(right, weights=sample_weight))
+        gold = np.array([example.intent for example in examples])
+        weights = ~np.isin(gold, list(outside_labels(self.out_of_scope)))
+        weights = weights if sample_weight is None else weights * np.asarray(sample_weight)
+        right = self.predict(examples).astype(str) == gold
+        return float(np.average(right, weights=weights)) if weights.any() else 0.0
+
+    def analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
+        """Calibrated answers, as arrays, for texts that are already checked."""
+        found = self._analyse(texts, slots)
+        return found._replace(probabilities=self.calibration_.confidences(found.probabilities))
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Writes a model folder. It replaces an older model, and nothing else."""
+        write_model(Path(folder), self.to_saved())
+
+    def to_saved(self) -> SavedModel:
         self._check_fitted()
-        saved = self._to_saved()
-        settings = {name: _plain(value) for name, value in self.get_params().items()}
-        about = {"settings": settings, "intents": self.classes_.tolist()}
-        write_model(Path(folder), saved._replace(description=about | saved.description))
+        saved, settings = self._to_saved(), self.get_params().items()
+        about = {
+            "settings": {k: _plain(v) for k, v in settings if k not in ("cache", "progress")},
+            "intents": self.classes_.tolist(),
+            "retrieval_intents": sorted(self.retrieval_intents_),
+            "calibration": asdict(self.calibration_),
+        }
+        return saved._replace(description=about | saved.description)
 
     @classmethod
     def from_saved(cls, saved: SavedModel) -> Self:
-        model = cls(**saved.description["settings"])
+        description = saved.description
+        model = cls(**description["settings"])
         model._restore(saved)
-        model.classes_ = np.array(saved.description["intents"])
+        model.classes_ = np.array(description["intents"])
+        # Format version 1 has neither.
+        model.retrieval_intents_ = frozenset(description.get("retrieval_intents", ()))
+        model.calibration_ = Calibration(**description.get("calibration", {}))
         return model
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "classes_")
+        return hasattr(self, "calibration_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -88,8 +161,42 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
         if not self.__sklearn_is_fitted__():  # scikit-learn's own check is slow for one sentence.
             check_is_fitted(self)
 
+    def _checked_refusal_rate(self) -> float:
+        if not (isinstance(rate := self.refusal_rate, Real) and 0 <= rate < 1):
+            raise InputError(f"refusal_rate must be at least 0 and under 1, not {rate!r}")
+        return float(rate)
+
+    def _columns(self, intents: Collection[str] | None) -> np.ndarray | slice:
+        """Those of the named intents. `a` names all the retrieval intents `a/b`."""
+        if intents is None:
+            return slice(None)
+        wanted = {intents} if isinstance(intents, str) else set(map(str, intents))
+        labels = self.classes_.astype(str).tolist()
+        heads = [n.partition("/")[0] if n in self.retrieval_intents_ else n for n in labels]
+        if unknown := wanted - {*labels, *heads, FALLBACK_INTENT}:
+            raise InputError(f"this model has no intent {min(unknown)!r}")
+        columns = [not wanted.isdisjoint(names) for names in zip(labels, heads, strict=True)]
+        if not any(columns):
+            raise InputError("name at least one intent to choose from")
+        return np.flatnonzero(columns)
+
+    def _validated(self, data: TrainingData) -> HeldOut:
+        """Sets `valid_accuracy_`, and returns the answers for `data.unseen`."""
+        texts, intents = data.unseen
+        pieces = _pieces([example.text for example in data.valid])
+        found = [self._analyse(piece, slots=False) for piece in pieces]
+        empty = np.empty((0, len(self.classes_)))
+        probabilities = np.concatenate([empty, *(part.probabilities for part in found)])
+        familiarity = np.concatenate([[], *(part.familiarity for part in found)])
+        guesses = self.classes_.astype(str)[probabilities.argmax(axis=1)]
+        right = guesses == np.array([example.intent for example in data.valid], str)
+        self.valid_accuracy_ = float(right.mean()) if data.valid else None
+        places = {example.text: place for place, example in enumerate(data.valid)}
+        rows = [places[text] for text in texts]
+        return HeldOut(-1 - np.arange(len(rows)), intents, probabilities[rows], familiarity[rows])
+
     def _analysed(self, items: Texts, slots: bool) -> Iterator[tuple[list[str], Analysis]]:
-        pieces, analyse = list(self._pieces(items)), partial(self._analyse, slots=slots)
+        pieces, analyse = list(_pieces(checked_texts(items))), partial(self.analyse, slots=slots)
         if len(pieces) < 2:
             yield from zip(pieces, map(analyse, pieces), strict=True)
             return
@@ -97,61 +204,22 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
         with ThreadPoolExecutor(2) as threads:
             yield from zip(pieces, threads.map(analyse, pieces), strict=True)
 
-    def _pieces(self, items: Texts) -> Iterator[list[str]]:
-        self._check_fitted()
-        piece, size = [], 0
-        for text in checked_texts(items):
-            piece.append(text)
-            if (size := size + len(text) + 1) >= _PIECE_CHARACTERS:
-                yield piece
-                piece, size = [], 0
-        if piece:
-            yield piece
-
-
-def labelled(X: Texts, y: Any) -> tuple[list[Example], list[Any]]:
-    """Examples and their labels, from examples alone or from texts and labels."""
-    items = listed(X)
-    if y is None:
-        if not all(isinstance(item, Example) for item in items):
-            raise InputError("give examples, or texts and their intents")
-        return items, [item.intent for item in items]
-    labels = [label.item() if isinstance(label, np.generic) else label for label in y]
-    if len(labels) != len(items):
-        raise InputError(f"there are {len(items)} texts but {len(labels)} intents")
-    examples = []
-    for number, (item, label) in enumerate(zip(items, labels, strict=True)):
-        place = f"texts[{number}]"
-        if not (isinstance(label, str | int) and type(label) is type(labels[0])):
-            raise InputError(f"intents must be all strings or all integers, not {label!r}", place)
-        if isinstance(item, Example):
-            examples.append(replace(item, intent=str(label)))
-        else:
-            examples.append(Example(item, str(label), place=place))
-    return examples, labels
-
-
-def training_set(X: Texts, y: Any) -> tuple[list[Example], np.ndarray, np.ndarray]:
-    """Examples in an order that does not depend on the given one, the classes, and each's class."""
-    rows, split = [], Splitter().split
-    for example, label in zip(*labelled(X, y), strict=True):
-        if example.text[:1].isalnum() or split(example.text):
-            rows.append((example, label))
-        else:
-            message = f"{example.place or 'an example'}: left out, since it has no words"
-            warnings.warn(message, DataWarning, stacklevel=3)
-    rows.sort(key=lambda row: (row[0].text, row[0].intent, row[0].spans()))
-    classes, numbers = np.unique([label for _, label in rows], return_inverse=True)
-    if len(classes) < 2:
-        found = f"only {classes[0].item()!r}" if len(classes) else "no examples"
-        raise InputError(f"training needs two intents or more, and the data has {found}")
-    return [example for example, _ in rows], classes, numbers
-
 
 def preset_of(presets: Mapping[str | None, Settings], name: str | None) -> Settings:
     if name not in presets:
         raise InputError(f"there is no preset {name!r}; the one preset is 'paper'")
     return presets[name]
+
+
+def _pieces(texts: Iterable[str]) -> Iterator[list[str]]:
+    piece, size = [], 0
+    for text in texts:
+        piece.append(text)
+        if (size := size + len(text) + 1) >= _PIECE_CHARACTERS:
+            yield piece
+            piece, size = [], 0
+    if piece:
+        yield piece
 
 
 def _plain(value: Any) -> Any:

@@ -2,20 +2,26 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from itertools import compress
 
 import numpy as np
 
+from jaxintent.embeddings.language import default_checkpoint
 from jaxintent.embeddings.table import VectorSource
 from jaxintent.errors import check_whole
+from jaxintent.io.hub import remedy_offline
 from jaxintent.io.model_folder import SavedModel
-from jaxintent.models.base import IntentClassifier, labelled, training_set
+from jaxintent.models.base import IntentClassifier
+from jaxintent.models.calibration import REFUSAL_RATE, HeldOut
 from jaxintent.models.joint_settings import JointSettings, resolve
 from jaxintent.models.joint_training import Checkpoint, train_tagger
 from jaxintent.models.tagger import Tagger
-from jaxintent.text.examples import Example, Texts
+from jaxintent.models.training_data import TrainingData
+from jaxintent.text.examples import Example
 from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.predictions import Analysis
+
+MAX_HIDDEN = 1000
 
 
 class JointClassifier(IntentClassifier):
@@ -30,7 +36,7 @@ class JointClassifier(IntentClassifier):
         epochs, hidden_size, batch_size, learning_rate, dropout: None leaves the preset's value.
         patience: stop after this many epochs with no gain on the validation set.
         seed: the same seed and examples, in any order, give the same weights on the same CPU.
-        progress: show a progress bar on a terminal.
+        language, out_of_scope, refusal_rate, progress: see `IntentClassifier`.
 
     Attributes:
         classes_: the intents, sorted.
@@ -55,6 +61,9 @@ class JointClassifier(IntentClassifier):
         learning_rate: float | None = None,
         dropout: float | None = None,
         patience: int | None = None,
+        language: str | None = None,
+        out_of_scope: str | None = None,
+        refusal_rate: float = REFUSAL_RATE,
         seed: int = 0,
         progress: bool = False,
     ) -> None:
@@ -68,34 +77,50 @@ class JointClassifier(IntentClassifier):
         self.learning_rate = learning_rate
         self.dropout = dropout
         self.patience = patience
+        self.language = language
+        self.out_of_scope = out_of_scope
+        self.refusal_rate = refusal_rate
         self.seed = seed
         self.progress = progress
 
-    def fit(self, X: Texts, y: Any = None, *, valid: Iterable[Example] | None = None) -> Self:
-        """Trains on examples, or on texts and intents. `valid` chooses the epoch to keep."""
-        settings = self._settings()
-        examples, classes, intents = training_set(X, y)
-        held_out = [] if valid is None else labelled(valid, None)[0]
-        checkpoints = train_tagger(
-            examples, intents, self.vectors, settings, int(self.seed), self.lexicon, self.progress
+    def _learn(self, data: TrainingData) -> HeldOut:
+        settings, source, self.checkpoint_ = self.settings(), self.vectors, None
+        if source is None and not settings.as_paper:
+            with remedy_offline():
+                source = default_checkpoint(self.language, data.definitions, data.examples)
+            self.checkpoint_ = source
+        # A run that may stop early hides nothing, since it might never learn those rows.
+        hides = not (settings.as_paper or (data.valid and settings.patience))
+        rows = data.spare[: min(len(data.spare) // 5, MAX_HIDDEN) if hides else 0]
+        hidden, held = np.isin(data.forms, data.forms[rows]), []
+
+        def watched(point: Checkpoint) -> Checkpoint:
+            if point.last_hidden:
+                seen = list(compress(data.texts, ~hidden)), data.intents[~hidden]
+                texts, classes = [data.texts[row] for row in rows], len(data.classes)
+                found = point.tagger.likened_to(*seen).analyse(texts, False, classes)
+                held.append(
+                    HeldOut(rows, data.intents[rows], found.probabilities, found.familiarity)
+                )
+            return point
+
+        points = train_tagger(
+            data, source, settings, int(self.seed), self.lexicon, hidden, self.progress
         )
-        return self.keep(*choose_epoch(checkpoints, held_out, classes, settings), classes)
+        kept, self.history_ = choose_epoch(map(watched, points), data.valid, data.classes, settings)
+        self.tagger_, self.epoch_, self.enrichment_ = kept.tagger, kept.epoch, kept.enrichment
+        if not settings.as_paper:
+            self.tagger_ = self.tagger_.likened_to(data.texts, data.intents)
+        return sum(held, self._validated(data))
 
-    def keep(self, kept: Checkpoint, history: list[dict[str, float]], classes: np.ndarray) -> Self:
-        """Becomes the model of one epoch of a training."""
-        self.history_ = history
-        self.tagger_, self.epoch_, self.classes_ = kept.tagger, kept.epoch, classes
-        self.enrichment_ = kept.enrichment
-        self.valid_accuracy_ = self.history_[kept.epoch - 1].get("valid_accuracy")
-        return self
-
-    def _settings(self) -> JointSettings:
+    def settings(self) -> JointSettings:
+        """The preset with this estimator's choices, checked."""
         check_whole(0, seed=self.seed)
         chosen = self.get_params().items()
         return resolve(self.preset, **{k: v for k, v in chosen if hasattr(JointSettings, k)})
 
     def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
-        return self.tagger_.analyse(texts, slots)
+        return self.tagger_.analyse(texts, slots, len(self.classes_))
 
     def _to_saved(self) -> SavedModel:
         description, arrays, files = self.tagger_.to_saved()
@@ -119,7 +144,7 @@ def choose_epoch(
         history.append({"loss": point.loss})
         # Under the default's falling rate, only the last epochs are worth choosing among.
         if valid and (settings.as_paper or settings.patience or point.epoch >= 0.9 * point.epochs):
-            guesses = point.tagger.analyse(texts, slots=False).probabilities.argmax(axis=1)
+            guesses = point.tagger.analyse(texts, False, len(classes)).probabilities.argmax(axis=1)
             accuracy = float(np.mean(classes.astype(str)[guesses] == intents))
             history[-1]["valid_accuracy"] = accuracy
             # As the rate falls slots still improve, so a dip within sampling error is no dip.

@@ -1,6 +1,7 @@
 """From examples to a trained tagger."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,21 +17,26 @@ from jaxintent.embeddings.table import VectorSource
 from jaxintent.errors import InputError
 from jaxintent.kernels.segments import edges, segment_sum
 from jaxintent.models import joint_inputs
+from jaxintent.models.inference import Sentences
 from jaxintent.models.joint_settings import LEARNED, LEARNED_SIZE, JointSettings
 from jaxintent.models.joint_vectors import closed_vocabulary, open_vocabulary
 from jaxintent.models.tagger import Tagger
+from jaxintent.models.training_data import TrainingData
 from jaxintent.nets.joint import JointNet
 from jaxintent.progress import progress_bar
 from jaxintent.text.batches import Batch, Batcher
 from jaxintent.text.corpus import Corpus, swap_slot_values
-from jaxintent.text.examples import Example
 from jaxintent.text.features import hashed_features
 from jaxintent.text.lexicon import Lexicon
-from jaxintent.text.tags import allowed_moves, tag_count
+from jaxintent.text.made_examples import made_examples
+from jaxintent.text.rules import Rules
+from jaxintent.text.tags import allowed_moves, slot_names, tag_count
 from jaxintent.text.tokens import Splitter
 from jaxintent.training.compiling import jit_once
 from jaxintent.training.loop import train
 from jaxintent.training.optimisers import Params, Recipe, one_cycle
+
+_SECOND_CYCLE = 0.25  # of the epochs
 
 
 class Checkpoint(NamedTuple):
@@ -39,6 +45,7 @@ class Checkpoint(NamedTuple):
     loss: float
     tagger: Tagger
     enrichment: Report | None
+    last_hidden: bool = False  # the next epoch learns the hidden rows too
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,8 @@ class JointLoss:
         losses = self.settings.intent_weight * optax.softmax_cross_entropy(intents, targets)
         if net.tags > 1:
             losses += self._slot_losses(net, tags, batch)
-        return jnp.mean(losses, where=batch.intents >= 0)
+        counted = batch.intents >= 0
+        return jnp.sum(losses, where=counted) / jnp.maximum(counted.sum(), 1)
 
     def _slot_losses(self, net: JointNet, logits: jax.Array, batch: Batch) -> jax.Array:
         segments, count = batch.segments, len(batch.intents)
@@ -74,29 +82,42 @@ class JointLoss:
 
 
 def train_tagger(
-    examples: Sequence[Example],
-    intents: np.ndarray,
+    data: TrainingData,
     source: VectorSource | None,
     settings: JointSettings,
     seed: int,
     lexicon: Lexicon | None = None,
+    hidden: np.ndarray | None = None,
     progress: bool = False,
 ) -> Iterator[Checkpoint]:
-    """Trains on examples and the numbers of their intents, and yields after each epoch."""
-    rng = np.random.default_rng(seed)
-    paper = settings.as_paper
-    splitter = Splitter.learn(examples, on_spaces=paper)
-    types = sorted({entity.entity for example in examples for entity in example.entities})
+    """Yields after each epoch. Rows that are `hidden` join only a second, shorter, cycle."""
+    rng, paper = np.random.default_rng(seed), settings.as_paper
+    splitter = Splitter.learn(data.examples, on_spaces=paper)
+    rules = Rules.learn(data.definitions, data.examples, splitter)
+    made = [] if paper else list(made_examples(data.examples, data.definitions, rng))
+    examples = [*data.examples, *(example for _, example in made)]
+    origins = np.array([*range(len(data.examples)), *(row for row, _ in made)])
+    intents = data.intents[origins]
+    types = slot_names(examples)
     words, corpus = joint_inputs.tagged_corpus(examples, intents, splitter, types, markers=paper)
     if paper:
         words, corpus = joint_inputs.without_rare_words(words, corpus)
         table, vectors, report = closed_vocabulary(source, words, lexicon, rng.spawn(1)[0])
     else:
-        table, vectors, report = open_vocabulary(source, words, lexicon)
+        table, vectors, report = open_vocabulary(
+            LEARNED if source is None else source, words, lexicon
+        )
 
     net = joint_net(settings, table.width, len(words), int(intents.max()) + 1, len(types))
+    features = hashed_features(words, net.buckets)
+    if rules.names and not paper:
+        net, texts = net.clone(marks=3 * len(rules.names)), [example.text for example in examples]
+        matches = joint_inputs.rule_matches(rules, texts, list(map(splitter.split, texts)))
+        plain = Sentences(vectors, features, corpus.words, corpus.lengths)
+        vectors, features, numbers, _ = joint_inputs.marked(plain, matches, net.marks)
+        corpus = corpus._replace(words=numbers)
     params = {"net": initial_params(net, np.uint32(rng.integers(2**32)))}
-    tables = {"vectors": vectors, "features": hashed_features(words, net.buckets)}
+    tables = {"vectors": vectors, "features": features}
     updated = ("vectors",) if settings.update_vectors or (paper and source == LEARNED) else ()
     params |= {name: tables.pop(name) for name in updated}
     recipe = Recipe(
@@ -105,9 +126,16 @@ def train_tagger(
 
     batcher = Batcher(corpus.lengths, settings.batch_size, bool(types and settings.slot_swapping))
     epochs = settings.epochs_for(len(examples), len(batcher))
+    first_cycle, first_corpus = epochs, corpus
+    if hidden is not None and hidden.any() and epochs > 1:
+        first_cycle = epochs - math.ceil(_SECOND_CYCLE * epochs)
+        first_corpus = corpus._replace(intents=np.where(hidden[origins], -1, intents))
     steps, peak = epochs * len(batcher), settings.learning_rate
-    rates = np.full(steps, peak) if paper else one_cycle(peak, steps)
-    dealt = (batcher.epoch(_varied(corpus, settings, rng), rng) for _ in range(epochs))
+    rates = np.full(steps, peak) if paper else one_cycle(peak, first_cycle * len(batcher))
+    if len(rates) < steps:
+        rates = np.append(rates, one_cycle(peak / 2, steps - len(rates)))
+    corpora = [first_corpus] * first_cycle + [corpus] * (epochs - first_cycle)
+    dealt = (batcher.epoch(_varied(each, settings, rng), rng) for each in corpora)
     loss = JointLoss(net, replace(settings, epochs=None, patience=None))
     with progress_bar("Training", steps, progress) as update:
         for epoch in train(loss, recipe, params, tables, dealt, rates, lambda n: update(advance=n)):
@@ -116,8 +144,9 @@ def train_tagger(
             update(description=f"Epoch {epoch.number}/{epochs}, loss {epoch.loss:.3f}")
             if updated:
                 table = table.with_rows(np.asarray(epoch.params["vectors"]))
-            tagger = Tagger(net, epoch.params["net"], splitter, table, types, markers=paper)
-            yield Checkpoint(epoch.number, epochs, epoch.loss, tagger, report)
+            tagger = Tagger(net, epoch.params["net"], splitter, table, types, paper, rules)
+            last_hidden = epoch.number == first_cycle < epochs
+            yield Checkpoint(epoch.number, epochs, epoch.loss, tagger, report, last_hidden)
 
 
 def joint_net(

@@ -17,7 +17,6 @@ from jaxintent.embeddings.table import (
     open_table,
 )
 from jaxintent.errors import DataWarning, InputError
-from jaxintent.io.hub import DEFAULT_CHECKPOINT
 from jaxintent.models.joint_settings import LEARNED, LEARNED_SIZE, ONE_HOT
 from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.tokens import Splitter, fold
@@ -33,7 +32,7 @@ class Vocabulary(NamedTuple):
 
 
 def open_vocabulary(
-    source: VectorSource | None, words: Sequence[str], lexicon: Lexicon | None
+    source: VectorSource, words: Sequence[str], lexicon: Lexicon | None
 ) -> Vocabulary:
     """The default model's table, which also serves words that training never met."""
     if source == ONE_HOT:
@@ -42,7 +41,7 @@ def open_vocabulary(
         _refuse_lexicon(source, lexicon)
         return Vocabulary(WordTable(no_words(0)), np.zeros((len(words), 0), np.float32))
     wanted = [*words, *(_partners(words, lexicon) if lexicon else ())]
-    table = open_table(DEFAULT_CHECKPOINT if source is None else source, set(wanted), SPARE_WORDS)
+    table = open_table(source, set(wanted), SPARE_WORDS)
     table, report = _enriched(table, wanted, lexicon)
     return Vocabulary(table, _pretrained(table, words), report)
 

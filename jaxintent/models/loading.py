@@ -11,7 +11,7 @@ from jaxintent.io.model_folder import ENCODER, read_model
 if TYPE_CHECKING:
     from jaxintent.models.base import IntentClassifier
 
-_CLASSES = {"joint": "JointClassifier", "ssn": "SSNClassifier"}
+_CLASSES = {"hybrid": "HybridClassifier", "joint": "JointClassifier", "ssn": "SSNClassifier"}
 
 
 def model_class(kind: str) -> Any:

@@ -2,47 +2,49 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.feature_extraction import FeatureHasher
 
 from jaxintent.embeddings import encoders
+from jaxintent.embeddings.cache import EmbeddingCache
 from jaxintent.embeddings.encoder_words import Coverage
-from jaxintent.embeddings.encoders import UNTRAINED, Encoder, EncoderSource, SentenceEncoder
+from jaxintent.embeddings.encoders import UNTRAINED, EncoderSource, SentenceEncoder
+from jaxintent.embeddings.language import default_checkpoint
 from jaxintent.embeddings.table import VectorSource
 from jaxintent.errors import DataWarning, InputError
 from jaxintent.io.hub import remedy_offline
 from jaxintent.io.model_folder import SavedModel, prefixed, under
-from jaxintent.models.base import IntentClassifier, labelled, preset_of, training_set
+from jaxintent.models.base import IntentClassifier, preset_of
+from jaxintent.models.calibration import REFUSAL_RATE, HeldOut
+from jaxintent.models.ssn_heads import KernelHead, LinearHead, saved_head
 from jaxintent.models.svm import Backend
-from jaxintent.text.examples import Example, Texts, checked_texts
+from jaxintent.models.training_data import TrainingData
+from jaxintent.text.examples import Texts, checked_texts
 from jaxintent.text.predictions import Analysis
-from jaxintent.text.tokens import Splitter, fold
-from jaxintent.text.vectors import unit_rows
+from jaxintent.text.tokens import Splitter
 
 
 class SSNSettings(NamedTuple):
     C: float
     standardise: bool | None  # None: only over a BiLSTM, whose units differ widely in spread
-    word_buckets: int  # hashed words beside the embedding, which tell apart what it cannot
 
 
 # The defaults were chosen on validation data: see docs/ssn-model.md.
-PRESETS = {None: SSNSettings(10.0, None, 512), "paper": SSNSettings(1.0, False, 0)}
-_WORD_WEIGHT = 0.6  # Saved models depend on it.
+PRESETS = {None: SSNSettings(50.0, None), "paper": SSNSettings(1.0, False)}
 
 
 class SSNClassifier(IntentClassifier):
-    """Intents alone, from a frozen sentence encoder and a linear SVM. Nothing in it is random.
+    """Intents alone, from a frozen sentence encoder and an SVM. Nothing in it is random.
 
     Args:
         preset: "paper" for the model of Zeng, Chow and Zhang, over a BiLSTM `encoder`.
         encoder, vectors, vocabulary_size, hidden_size, seed: as for `SentenceEncoder`.
         C: the SVM's penalty. standardise: whether to scale the features. None leaves the preset's.
-        progress: show a progress bar on a terminal.
+        cache: keep the training texts' vectors on disk, so that the next fit encodes only new ones.
+        language, out_of_scope, refusal_rate, progress: see `IntentClassifier`.
 
     Attributes:
         classes_: the intents, sorted.
@@ -51,6 +53,8 @@ class SSNClassifier(IntentClassifier):
     """
 
     kind = "ssn"
+    head_: KernelHead | LinearHead
+    _store: EmbeddingCache | None = None
 
     def __init__(
         self,
@@ -62,6 +66,10 @@ class SSNClassifier(IntentClassifier):
         hidden_size: int | None = None,
         C: float | None = None,
         standardise: bool | None = None,
+        language: str | None = None,
+        out_of_scope: str | None = None,
+        refusal_rate: float = REFUSAL_RATE,
+        cache: bool | EmbeddingCache = False,
         seed: int = 0,
         progress: bool = False,
     ) -> None:
@@ -72,31 +80,57 @@ class SSNClassifier(IntentClassifier):
         self.hidden_size = hidden_size
         self.C = C
         self.standardise = standardise
+        self.language = language
+        self.out_of_scope = out_of_scope
+        self.refusal_rate = refusal_rate
+        self.cache = cache
         self.seed = seed
         self.progress = progress
-
-    def fit(self, X: Texts, y: Any = None, *, valid: Iterable[Example] | None = None) -> Self:
-        """Trains on examples, or on texts and intents. `valid` is scored, and chooses nothing."""
-        settings = self._settings()
-        examples, classes, intents = training_set(X, y)
-        held_out = [] if valid is None else labelled(valid, None)[0]
-        texts, names = [example.text for example in examples], SentenceEncoder().get_params()
-        with remedy_offline():
-            encoder = SentenceEncoder(**{name: getattr(self, name) for name in names}).open()
-        coverage = encoder.coverage(texts)
-        if 2 * coverage.known < coverage.words:
-            warnings.warn(f"in the training data only {coverage}", DataWarning, stacklevel=2)
-        features = _features(encoder, texts, settings.word_buckets, self.progress)
-        self.backend_ = Backend.fit(features, intents, settings.C, bool(settings.standardise))
-        self.encoder_, self.coverage_, self.classes_ = encoder, coverage, classes
-        self.word_buckets_ = settings.word_buckets
-        self.valid_accuracy_ = self.score(held_out) if held_out else None
-        return self
 
     def coverage(self, X: Texts) -> Coverage:
         """How many of the texts' words have a vector, and how many words there are."""
         self._check_fitted()
         return self.encoder_.coverage(checked_texts(X))
+
+    def embed(self, X: Texts) -> np.ndarray:
+        """[texts, width]: the vectors that the SVM reads."""
+        self._check_fitted()
+        return self._encode(checked_texts(X), self.head_.middle, self.progress)
+
+    def fit_data(self, data: TrainingData) -> HeldOut:
+        shared = self.cache if isinstance(self.cache, EmbeddingCache) else None
+        self._store = shared or (EmbeddingCache(on_disk=True) if self.cache else None)
+        try:
+            return super().fit_data(data)
+        finally:
+            self._store = shared  # What a fitted model is asked is never written to disk.
+
+    def _learn(self, data: TrainingData) -> HeldOut:
+        C, standardise = self._settings()
+        options = {name: getattr(self, name) for name in SentenceEncoder().get_params()}
+        self.checkpoint_ = None
+        with remedy_offline():
+            if self.encoder is None and self.vectors is None:
+                self.checkpoint_ = default_checkpoint(
+                    self.language, data.definitions, data.examples
+                )
+                options["encoder"] = self.checkpoint_
+            self.encoder_ = SentenceEncoder(**options).open()
+        self.coverage_ = self.encoder_.coverage(data.texts)
+        if 2 * self.coverage_.known < self.coverage_.words:
+            warnings.warn(f"in the training data only {self.coverage_}", DataWarning, stacklevel=2)
+
+        def encode(texts: list[str]) -> np.ndarray:
+            return self._encode(texts, not self.preset, self.progress)
+
+        if self.preset and not data.intents.any():
+            raise InputError("--preset paper needs two intents or more")
+        if self.preset:
+            backend = Backend.fit(encode(data.texts), data.intents, C, bool(standardise))
+            self.head_ = LinearHead(backend)
+            return self._validated(data)
+        self.head_, held = KernelHead.fit(data, encode, C, bool(standardise))
+        return self._validated(data) + held
 
     def _settings(self) -> SSNSettings:
         chosen: dict[str, Any] = {"C": self.C, "standardise": self.standardise}
@@ -110,38 +144,32 @@ class SSNClassifier(IntentClassifier):
             raise InputError(f"--preset paper needs --encoder: {sources}", self.encoder)
         return settings._replace(standardise=bilstm) if settings.standardise is None else settings
 
+    def _encode(self, texts: Sequence[str], middle: bool, progress: bool = False) -> np.ndarray:
+        def encode(some: Sequence[str]) -> np.ndarray:
+            return encoders.encode(self.encoder_, some, progress, middle)
+
+        if self._store is None or not texts:
+            return encode(texts)
+        return self._store.vectors(f"{encoders.fingerprint(self.encoder_)} {middle}", texts, encode)
+
     def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
-        features = _features(self.encoder_, texts, self.word_buckets_)
-        probabilities = self.backend_.probabilities(features)
-        blank = [not words for words in map(Splitter().split, texts)]
-        probabilities[blank] = 1 / len(self.classes_)
-        return Analysis(probabilities, [[] for _ in texts], blank)
+        vectors, classes = self._encode(texts, self.head_.middle), len(self.classes_)
+        probabilities, familiarity = self.head_.answer(vectors, texts, classes)
+        blank = [not (text[:1].isalnum() or Splitter().split(text)) for text in texts]
+        probabilities[blank] = 1 / classes
+        return Analysis(probabilities, [[] for _ in texts], blank, familiarity)
 
     def _to_saved(self) -> SavedModel:
-        encoder = self.encoder_.to_saved()
-        description = {
+        encoder, (description, arrays) = self.encoder_.to_saved(), self.head_.to_saved()
+        description |= {
             "encoder": {"kind": encoder.kind, "layout": encoder.description},
-            "word_buckets": self.word_buckets_,
             "coverage": self.coverage_._asdict(),
         }
-        arrays = prefixed("encoder", encoder.arrays) | prefixed("svm", self.backend_.to_arrays())
+        arrays |= prefixed("encoder", encoder.arrays)
         return SavedModel(self.kind, description, arrays, encoder.files)
 
     def _restore(self, saved: SavedModel) -> None:
         description, arrays = saved.description, under("encoder", saved.arrays)
         kind, layout = description["encoder"]["kind"], description["encoder"]["layout"]
         self.encoder_ = encoders.saved_encoder(SavedModel(kind, layout, arrays, saved.files))
-        self.backend_ = Backend.from_arrays(**under("svm", saved.arrays))
-        self.word_buckets_ = description["word_buckets"]
-        self.coverage_ = Coverage(**description["coverage"])
-
-
-def _features(
-    encoder: Encoder, texts: Sequence[str], buckets: int, progress: bool = False
-) -> np.ndarray:
-    encoded = encoders.encode(encoder, texts, progress)
-    if not buckets:
-        return encoded
-    words = (map(fold, words) for words in map(Splitter().split, texts))
-    hashed = FeatureHasher(buckets, input_type="string", dtype=np.float32).transform(words)
-    return np.hstack([unit_rows(encoded), _WORD_WEIGHT * unit_rows(hashed.toarray())])
+        self.head_, self.coverage_ = saved_head(saved), Coverage(**description["coverage"])

@@ -6,8 +6,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse, special
-from sklearn.linear_model import SGDClassifier
-from sklearn.svm import SVC
 
 # The Gram matrix of this many rows takes 2 GB.
 MAX_GRAM_ROWS = 16_000
@@ -29,6 +27,8 @@ class OneAgainstOne:
     @classmethod
     def fit(cls, features: np.ndarray, labels: np.ndarray, C: float) -> "OneAgainstOne":
         """`SVC(kernel="linear")`, with its dot products taken all at once."""
+        from sklearn.svm import SVC
+
         rows = features.astype(np.float64)
         svc = SVC(kernel="precomputed", C=C).fit(rows @ rows.T, labels)
         count = len(svc.classes_)
@@ -83,6 +83,8 @@ class OneAgainstRest:
     @classmethod
     def fit(cls, features: np.ndarray, labels: np.ndarray, C: float) -> "OneAgainstRest":
         """Averaged SGD on the hinge loss. Unlike liblinear, it makes no copy of the rows."""
+        from sklearn.linear_model import SGDClassifier
+
         rows = len(features)
         svc = SGDClassifier(
             alpha=1 / (C * rows),
@@ -113,12 +115,10 @@ class Backend:
     def fit(
         cls, features: np.ndarray, labels: np.ndarray, C: float, standardise: bool
     ) -> "Backend":
-        """`labels` holds every number from 0 up. Standardised rows have a length of about 1."""
+        """`labels` holds every number from 0 up."""
         shift, scale = np.zeros(1, np.float32), np.ones(1, np.float32)
         if standardise:
-            shift, variances = features.mean(axis=0), features.var(axis=0)
-            # The floor keeps a feature that hardly varies in a small set from being blown up.
-            scale = (len(shift) * (variances + 0.1 * variances.mean() + 1e-12)) ** -0.5
+            shift, scale = standardising(features)
             features = (features - shift) * scale
         kind = OneAgainstOne if len(features) <= MAX_GRAM_ROWS else OneAgainstRest
         with warnings.catch_warnings():
@@ -136,3 +136,10 @@ class Backend:
     def from_arrays(cls, shift: np.ndarray, scale: np.ndarray, **arrays: np.ndarray) -> "Backend":
         kind = OneAgainstOne if "support" in arrays else OneAgainstRest
         return cls(shift, scale, kind(**arrays))
+
+
+def standardising(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The shift and scale that give features equal spread, and rows a length of about 1."""
+    shift, variances = features.mean(axis=0), features.var(axis=0)
+    # The floor keeps a feature that hardly varies in a small set from being blown up.
+    return shift, (len(shift) * (variances + 0.1 * variances.mean() + 1e-12)) ** -0.5

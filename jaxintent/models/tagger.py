@@ -1,7 +1,9 @@
 """A trained joint net with its vocabulary: texts in, intent probabilities and slots out."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 import jax
@@ -9,13 +11,16 @@ import numpy as np
 
 from jaxintent.embeddings.table import WordTable
 from jaxintent.io.model_folder import SavedModel, prefixed, under
+from jaxintent.models.calibration import in_scope, logarithm, softmax
 from jaxintent.models.inference import Sentences, infer
-from jaxintent.models.joint_inputs import number_sentences
+from jaxintent.models.joint_inputs import marked, number_sentences, rule_matches
+from jaxintent.models.likeness import Likeness
 from jaxintent.nets.joint import JointNet
 from jaxintent.text.corpus import starts_of
 from jaxintent.text.features import hashed_features
 from jaxintent.text.predictions import Analysis, FoundEntity
-from jaxintent.text.tags import chunks
+from jaxintent.text.rules import Rules
+from jaxintent.text.tags import chunks, slot_kinds
 from jaxintent.text.tokens import Splitter, offsets
 from jaxintent.training.optimisers import Params
 
@@ -28,20 +33,37 @@ class Tagger:
     table: WordTable
     types: Sequence[str]
     markers: bool
+    rules: Rules = field(default_factory=Rules)
+    likeness: Likeness | None = None
 
-    def analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
-        sentences = list(map(self.splitter.split, texts))
-        words, numbers, lengths = number_sentences(sentences, self.markers)
-        inputs = self.table.lookup(words), hashed_features(words, self.net.buckets)
+    def analyse(self, texts: Sequence[str], slots: bool, classes: int | None = None) -> Analysis:
+        """An intent past the first `classes` stands for text that is out of scope."""
+        typed = list(map(self.splitter.split, texts))
+        sentences, matches = self._sentences(typed), rule_matches(self.rules, texts, typed)
+        inputs = marked(sentences, matches, self.net.marks) if self.net.marks else sentences
         probabilities, tags, confidences = infer(
-            self.net,
-            self.params,
-            Sentences(*inputs, numbers, lengths),
-            self.markers,
-            slots and bool(self.types),
+            self.net, self.params, inputs, self.markers, slots and bool(self.types)
         )
-        entities = self._entities(texts, sentences, starts_of(lengths), tags, confidences)
-        return Analysis(probabilities, entities, [not sentence for sentence in sentences])
+        entities = self._entities(texts, typed, starts_of(sentences.lengths), tags, confidences)
+        if slots and (self.rules.names or self.rules.values):
+            entities = list(map(self.rules.resolve, texts, typed, matches, entities))
+        real, familiarity = in_scope(probabilities, classes or self.net.intents)
+        if self.likeness:
+            familiarity = familiarity / 2 + self.likeness.of(sentences, real.argmax(axis=1))
+        if real.shape != probabilities.shape:
+            real = softmax(logarithm(real))
+        return Analysis(real, entities, [not words for words in typed], familiarity)
+
+    def likened_to(self, texts: Sequence[str], intents: np.ndarray) -> "Tagger":
+        """This tagger, with a test of how like these examples a text is."""
+        sentences = self._sentences(list(map(self.splitter.split, texts)))
+        likeness = Likeness.fit(sentences, intents, self.net.intents, self.net.buckets)
+        return replace(self, likeness=likeness)
+
+    def _sentences(self, typed: list[list[str]]) -> Sentences:
+        words, numbers, lengths = number_sentences(typed, self.markers)
+        features = hashed_features(words, self.net.buckets)
+        return Sentences(self.table.lookup(words), features, numbers, lengths)
 
     def _entities(
         self,
@@ -66,10 +88,14 @@ class Tagger:
                 text = texts[owner]
                 spans = offsets(text, sentences[owner])
             start, end = spans[first][0], spans[stop - 1][1]
-            found[owner].append(
-                FoundEntity(self.types[kind], start, end, text[start:end], confidence)
-            )
+            for name, role, group in self._kinds[kind]:
+                entity = FoundEntity(name, start, end, text[start:end], confidence, role, group)
+                found[owner].append(entity)
         return found
+
+    @cached_property
+    def _kinds(self) -> list[list[tuple[str, str | None, str | None]]]:
+        return list(map(slot_kinds, self.types))
 
     def to_saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray], dict[str, bytes]]:
         sizes = [field.name for field in fields(self.net) if field.name not in ("parent", "name")]
@@ -81,11 +107,14 @@ class Tagger:
         }
         arrays, files = self.table.to_saved()
         arrays |= prefixed("net", self.params)
+        arrays |= prefixed("likeness", vars(self.likeness) if self.likeness else {})
+        rules = {field.name: getattr(self.rules, field.name) for field in fields(Rules)}
+        files["rules.json"] = json.dumps(rules).encode()
         return description, arrays, files
 
     @classmethod
     def from_saved(cls, saved: SavedModel) -> "Tagger":
-        description = saved.description
+        description, likeness = saved.description, under("likeness", saved.arrays)
         return cls(
             JointNet(**description["net"]),
             jax.device_put(under("net", saved.arrays)),
@@ -93,4 +122,6 @@ class Tagger:
             WordTable.from_saved(saved.arrays, saved.files),
             description["entity_types"],
             description["markers"],
+            Rules(**json.loads(saved.files.get("rules.json", b"{}"))),
+            Likeness(**likeness) if likeness else None,
         )

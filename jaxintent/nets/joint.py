@@ -14,6 +14,8 @@ from jaxintent.nets.initialisers import uniform
 
 # Adam moves each row at the full rate however rare it is; this keeps rare words from memorising.
 _FEATURE_SCALE = 0.05
+# A mark is one input beside hundreds.
+_MARK_SCALE = 4.0
 
 
 class JointNet(nn.Module):
@@ -31,12 +33,13 @@ class JointNet(nn.Module):
     intent_hints: bool
     dropout: float
     input_dropout: float
+    marks: int = 0  # columns after a word's vector, which say what lists and patterns it is in
 
     def declare_lstm(self) -> None:
         units, gates = self.hidden_size, 4 * self.hidden_size
         lstm = uniform(units**-0.5)
         # Vectors and features have weights apart, so that frozen vectors cost no gradient.
-        widths = {"vector": self.vector_size, "feature": self.feature_size}
+        widths = {"vector": self.vector_size, "feature": self.feature_size, "mark": self.marks}
         self.inputs = [
             {k: self.param(f"{way}_{k}", lstm, (n, gates)) for k, n in widths.items() if n}
             for way in WAYS
@@ -63,11 +66,12 @@ class JointNet(nn.Module):
 
     def project(
         self,
-        vectors: Float[Array, "words vector_size"],
+        vectors: Float[Array, "words vector_size+marks"],
         features: Int[Array, "words features"],
         seed: Array | None = None,
     ) -> list[Float[Array, "words gates"]]:
         """Each word's share of the gates, for each direction."""
+        vectors, marks = vectors[:, : self.vector_size], vectors[:, self.vector_size :]
         if self.normalise_vectors and self.vector_size:
             vectors *= jax.lax.rsqrt(jnp.mean(vectors**2, axis=-1, keepdims=True) + 1e-12)
         parts = {"vector": vectors}
@@ -76,6 +80,7 @@ class JointNet(nn.Module):
         if seed is not None:
             for offset, (name, part) in enumerate(parts.items(), 4):
                 parts[name] = kernels.dropout(part, self.input_dropout, seed + offset)
+        parts["mark"] = _MARK_SCALE * marks
         return [
             sum((parts[name] @ weights for name, weights in way.items()), bias)
             for way, bias in zip(self.inputs, self.biases, strict=True)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from jaxintent.text.tags import chunks
+
+Item = TypeVar("Item")
 
 
 class Corpus(NamedTuple):
@@ -18,7 +20,7 @@ class Corpus(NamedTuple):
     intents: np.ndarray
 
 
-def numbered(items: Sequence[str]) -> tuple[list[str], np.ndarray]:
+def numbered(items: Sequence[Item]) -> tuple[list[Item], np.ndarray]:
     """The distinct items in order of appearance, and the number of each item among them."""
     distinct = list(dict.fromkeys(items))
     numbers = dict(zip(distinct, range(len(distinct)), strict=True))
@@ -41,6 +43,15 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return shifts + np.arange(len(shifts))
 
 
+def stratified_order(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A random order in which each label is spread evenly."""
+    counts = np.bincount(labels)
+    order = np.lexsort([rng.random(len(labels)), labels])
+    ranks = np.arange(len(labels)) - starts_of(counts)[labels[order]]
+    places = (ranks + rng.random(len(counts))[labels[order]]) / counts[labels[order]]
+    return order[np.argsort(places, kind="stable")]
+
+
 def select(corpus: Corpus, sentences: np.ndarray) -> Corpus:
     places = ranges(starts_of(corpus.lengths)[sentences], corpus.lengths[sentences])
     return Corpus(
@@ -56,7 +67,7 @@ def swap_slot_values(corpus: Corpus, rate: float, rng: np.random.Generator) -> C
     firsts, stops, types = chunks(corpus.tags)
     owners = np.repeat(np.arange(len(corpus.lengths)), corpus.lengths)[firsts]
     slots = np.flatnonzero(types >= 0)
-    kinds = types[slots] * (corpus.intents.max() + 1) + corpus.intents[owners[slots]]
+    kinds = types[slots] * (corpus.intents.max() + 2) + corpus.intents[owners[slots]]
     donors = np.empty_like(slots)
     donors[np.argsort(kinds, kind="stable")] = slots[np.lexsort([rng.random(len(slots)), kinds])]
     sources = np.arange(len(firsts))

@@ -5,8 +5,10 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, overload
 
 from jaxintent.errors import InputError
+from jaxintent.text.definitions import Definitions, definitions_of
 
 MAX_CHARACTERS = 10_000
+_LABEL_SEPARATOR = "\x1f"
 
 
 def check_text(text: object, place: object = "") -> None:
@@ -33,8 +35,20 @@ class Entity:
     role: str | None = None
     group: str | None = None
 
+    @property
+    def label(self) -> str:
+        """The type, role and group as one name, which `label_parts` takes apart."""
+        if not (self.role or self.group):
+            return self.entity
+        return _LABEL_SEPARATOR.join([self.entity, self.role or "", self.group or ""])
+
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}
+
+
+def label_parts(label: str) -> tuple[str, str | None, str | None]:
+    entity, role, group, *_ = *label.split(_LABEL_SEPARATOR), "", ""
+    return entity, role or None, group or None
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +64,8 @@ class Example:
         check_text(self.text, self.place)
         if not isinstance(self.intent, str) or not self.intent.strip():
             raise InputError(f"the intent must be a name, not {self.intent!r}", self.place)
-        object.__setattr__(self, "entities", tuple(self.entities))
+        if type(self.entities) is not tuple:
+            object.__setattr__(self, "entities", tuple(self.entities))
         for entity in self.entities:
             start, end = entity.start, entity.end
             if not (0 <= start < end <= len(self.text) and self.text[start:end].strip()):
@@ -62,11 +77,15 @@ class Example:
 
     def spans(self) -> list[tuple[int, int, str]]:
         """Start, end and type of each slot, in order and without space at its edges."""
+        return sorted({(start, end, label_parts(name)[0]) for start, end, name in self.slots()})
+
+    def slots(self) -> list[tuple[int, int, str]]:
+        """As `spans`, with each entity's `label`."""
         found = set()
         for entity in self.entities:
             words = self.text[entity.start : entity.end]
             start = entity.end - len(words.lstrip())
-            found.add((start, start + len(words.strip()), entity.entity))
+            found.add((start, start + len(words.strip()), entity.label))
         return sorted(found)
 
     def to_dict(self) -> dict[str, Any]:
@@ -75,9 +94,12 @@ class Example:
 
 
 class Dataset(Sequence[Example]):
-    """A sequence of examples. `a + b` joins two."""
+    """A sequence of examples, with their bot's lists, synonyms and patterns. `a + b` joins two."""
 
-    def __init__(self, examples: Iterable[Example] = ()) -> None:
+    def __init__(
+        self, examples: Iterable[Example] = (), definitions: Definitions | None = None
+    ) -> None:
+        self.definitions = definitions or definitions_of(examples)
         self.examples = tuple(examples)
 
     @property
@@ -93,7 +115,9 @@ class Dataset(Sequence[Example]):
     @overload
     def __getitem__(self, index: slice) -> "Dataset": ...
     def __getitem__(self, index: int | slice) -> "Example | Dataset":
-        return Dataset(self.examples[index]) if isinstance(index, slice) else self.examples[index]
+        if isinstance(index, slice):
+            return Dataset(self.examples[index], self.definitions)
+        return self.examples[index]
 
     def __iter__(self) -> Iterator[Example]:
         return iter(self.examples)
@@ -102,10 +126,10 @@ class Dataset(Sequence[Example]):
         return len(self.examples)
 
     def __add__(self, other: Iterable[Example]) -> "Dataset":
-        return Dataset([*self, *other])
+        return Dataset([*self, *other], self.definitions + definitions_of(other))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Dataset) and self.examples == other.examples
+        return isinstance(other, Dataset) and vars(self) == vars(other)
 
     def __repr__(self) -> str:
         return f"Dataset({len(self)} examples, {len(set(self.intents))} intents)"

@@ -1,12 +1,18 @@
 """What a model says about a text."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 FALLBACK_INTENT = "nlu_fallback"
 RANKING_LENGTH = 10
+
+
+def outside_labels(out_of_scope: object) -> set[str]:
+    """The labels of text that is to be refused."""
+    return {FALLBACK_INTENT} if out_of_scope is None else {FALLBACK_INTENT, str(out_of_scope)}
 
 
 class RankedIntent(NamedTuple):
@@ -18,8 +24,15 @@ class FoundEntity(NamedTuple):
     entity: str
     start: int
     end: int
-    value: str
+    value: Any
     confidence: float
+    role: str | None = None
+    group: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """`confidence_entity` is the name that Rasa's clients read."""
+        fields = {key: value for key, value in self._asdict().items() if value is not None}
+        return fields | {"confidence_entity": self.confidence}
 
 
 class Prediction(NamedTuple):
@@ -33,6 +46,8 @@ class Prediction(NamedTuple):
     names: tuple[str, ...]
     confidences: tuple[float, ...]
     entities: list[FoundEntity]
+    familiarity: float = 0.0  # how like the training data the text is, on the model's own scale
+    responses: tuple[RankedIntent, ...] = ()  # the labels `a/b`, where `a` is the best real intent
 
     @property
     def intent(self) -> RankedIntent:
@@ -42,32 +57,80 @@ class Prediction(NamedTuple):
     def intent_ranking(self) -> list[RankedIntent]:
         return list(map(RankedIntent, self.names, self.confidences))
 
+    @property
+    def label(self) -> RankedIntent:
+        """The best real intent as the training data names it, even where the model abstains."""
+        real = (intent for intent in self.intent_ranking if intent.name != FALLBACK_INTENT)
+        return self.responses[0] if self.responses else next(real, self.intent)
+
     def to_dict(self) -> dict[str, Any]:
+        ranking = zip(self.names, self.confidences, strict=True)
         return {
             "text": self.text,
             "intent": self.intent._asdict(),
-            "intent_ranking": [intent._asdict() for intent in self.intent_ranking],
-            "entities": [entity._asdict() for entity in self.entities],
+            "intent_ranking": [{"name": name, "confidence": value} for name, value in ranking],
+            "entities": [entity.to_dict() for entity in self.entities],
+            **({"response_selector": self._response_selector()} if self.responses else {}),
         }
 
-    def abstaining(self, confidence: float = 1.0) -> "Prediction":
+    def abstaining(self) -> "Prediction":
         """This prediction with the fallback intent ahead of the real ones."""
         real = [intent for intent in self.intent_ranking if intent.name != FALLBACK_INTENT]
-        ranking = [(FALLBACK_INTENT, confidence), *real][:RANKING_LENGTH]
+        ranking = [(FALLBACK_INTENT, 1.0), *real][:RANKING_LENGTH]
         names, confidences = zip(*ranking, strict=True)
         return self._replace(names=names, confidences=confidences)
+
+    def _response_selector(self) -> dict[str, Any]:
+        ranking = [{"intent_response_key": n, "confidence": c} for n, c in self.responses]
+        best = self.responses[0].name
+        response = ranking[0] | {"utter_action": f"utter_{best}"}
+        intent = best.partition("/")[0]
+        return {
+            "all_retrieval_intents": [intent],
+            intent: {"response": response, "ranking": ranking},
+        }
 
 
 class Analysis(NamedTuple):
     probabilities: np.ndarray
     entities: list[list[FoundEntity]]
     blank: list[bool]  # texts with no words; their probabilities are even
+    familiarity: np.ndarray
 
-    def predictions(self, texts: Sequence[str], classes: np.ndarray) -> Iterator[Prediction]:
-        order = np.argsort(-self.probabilities, axis=1, kind="stable")[:, :RANKING_LENGTH]
-        names = classes.astype(str).astype(object)[order]
-        confidences = np.take_along_axis(self.probabilities, order, axis=1)
-        rankings = (map(tuple, array.tolist()) for array in (names, confidences))
-        predictions = map(Prediction, texts, *rankings, self.entities)
+    def predictions(
+        self,
+        texts: Sequence[str],
+        classes: np.ndarray,
+        threshold: float = -math.inf,
+        retrieval: Collection[str] = (),
+    ) -> Iterator[Prediction]:
+        """Texts that are less familiar than `threshold` get the fallback intent."""
+        labels = classes.astype(str).astype(object)
+        names, probabilities, responses = labels, self.probabilities, [()] * len(texts)
+        if retrieval:
+            names, probabilities, responses = _grouped(labels, probabilities, retrieval)
+        order = np.argsort(-probabilities, axis=1, kind="stable")[:, :RANKING_LENGTH]
+        confidences = np.take_along_axis(probabilities, order, axis=1)
+        rankings = (map(tuple, array.tolist()) for array in (names[order], confidences))
+        rest = self.entities, self.familiarity.tolist(), responses
+        predictions = map(Prediction, texts, *rankings, *rest)
         for prediction, blank in zip(predictions, self.blank, strict=True):
-            yield prediction.abstaining() if blank else prediction
+            refused = blank or prediction.familiarity < threshold
+            yield prediction.abstaining() if refused else prediction
+
+
+def _grouped(
+    labels: np.ndarray, probabilities: np.ndarray, retrieval: Collection[str]
+) -> tuple[np.ndarray, np.ndarray, list[Any]]:
+    """Sums the labels `a/b` into `a`, and ranks those of each text's best intent."""
+    heads = [label.partition("/")[0] if label in retrieval else label for label in labels]
+    names, groups = np.unique(heads, return_inverse=True)
+    sums = np.zeros((len(names), len(probabilities)))
+    np.add.at(sums, groups, probabilities.T)
+    responses = []
+    for row, best in zip(probabilities, sums.argmax(axis=0), strict=True):
+        (members,) = (groups == best).nonzero()
+        members = members[np.argsort(-row[members], kind="stable")[:RANKING_LENGTH]]
+        ranked = map(RankedIntent, labels[members], row[members].tolist())
+        responses.append(tuple(ranked) if labels[members[0]] in retrieval else ())
+    return names.astype(object), np.minimum(sums.T, 1), responses

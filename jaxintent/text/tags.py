@@ -6,13 +6,15 @@ For entity type number k, counted from 0, B is tag 2k + 1 and I is 2k + 2. O is 
 import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 
 import numpy as np
 
 from jaxintent.errors import DataWarning, InputError
-from jaxintent.text.examples import Entity, Example
+from jaxintent.text.examples import Entity, Example, label_parts
 
 OUTSIDE = 0
+_BESIDE = "\x1e"
 
 
 def tag_count(type_count: int) -> int:
@@ -25,17 +27,35 @@ def allowed_moves(tags: int) -> np.ndarray:
     return ~_is_inside(after) | (before == after) | (before == after - 1)
 
 
+def merged_slots(example: Example) -> list[tuple[int, int, str]]:
+    """Slots of one span become one, with a name that `slot_kinds` takes apart."""
+    if len(slots := example.slots()) < 2:
+        return slots
+    spans = groupby(slots, key=lambda slot: slot[:2])
+    return [(*span, _BESIDE.join(slot[2] for slot in same)) for span, same in spans]
+
+
+def slot_kinds(name: str) -> list[tuple[str, str | None, str | None]]:
+    """The type, role and group of each entity that a slot stands for."""
+    return list(map(label_parts, name.split(_BESIDE)))
+
+
+def slot_names(examples: Sequence[Example]) -> list[str]:
+    return sorted({name for example in examples for _, _, name in merged_slots(example)})
+
+
 def tags_of(
     example: Example, offsets: Sequence[tuple[int, int]], types: Mapping[str, int]
 ) -> list[int]:
     """A tag for each word. Of two slots that overlap, the longer is kept, with a warning."""
     tags = [OUTSIDE] * len(offsets)
     starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
-    for start, end, name in sorted(example.spans(), key=lambda span: span[0] - span[1]):
+    for start, end, name in sorted(merged_slots(example), key=lambda span: span[0] - span[1]):
         first, stop = bisect_right(ends, start), bisect_left(starts, end)
         if first >= stop or any(tags[first:stop]):
             cause = "holds no word" if first >= stop else "overlaps another slot"
             place = example.place or repr(example.text)
+            name = slot_kinds(name)[0][0]
             message = f"{place}: the {name!r} at [{start}, {end}) {cause} and is not learned"
             warnings.warn(message, DataWarning, stacklevel=2)
         else:

@@ -32,6 +32,11 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFKC", word).lower().translate(_STRAIGHT_QUOTES)
 
 
+def plain_form(text: str) -> str:
+    """The same for texts that differ only in letter case and spacing."""
+    return " ".join(fold(text).split())
+
+
 def treebank_words(text: str) -> list[str]:
     """Words as GloVe's files list them: `don't` is `do` and `n't`, and `3.5` is one word."""
     return _TREEBANK_WORD.findall(text)

@@ -1,0 +1,196 @@
+"""Our own format: one JSON object a line, an example or a definition."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from jaxintent.errors import InputError
+from jaxintent.io.atomic import replacing
+from jaxintent.io.formats.benchmarks import massive_entities
+from jaxintent.io.formats.reading import SPLIT_WORDS, File, Reading
+from jaxintent.text.definitions import Definitions, Lookup, Pattern, Synonym
+from jaxintent.text.examples import Dataset, Entity, check_text
+from jaxintent.text.tokens import Splitter, offsets
+
+_WHOLE = re.compile(r"-?[0-9]{1,9}(\.0)?")
+_EXAMPLE, _ENTITY = {"text", "intent"}, {"entity", "start", "end"}
+_EXAMPLE_KEYS = {*_EXAMPLE, "entities", "split"}
+_DEFINITIONS = {"lookup", "synonym", "regex", "retrieval_intents", "language", "has_fallback"}
+
+
+def read_jsonl(file: File, reading: Reading) -> None:
+    name = str(file)
+    for number, line in reading.lines(file):
+        place = f"{name}:{number}"
+        add_row(parse_line(line, place), place, reading)
+
+
+def write_jsonl(splits: Mapping[str, Dataset], path: Path) -> None:
+    """The examples, then the first split's definitions. Several splits get a `split` field."""
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
+        for name, examples in splits.items():
+            split = {"split": name} if len(splits) > 1 else {}
+            file.writelines(_line(example.to_dict() | split) for example in examples)
+        file.writelines(map(_line, _definition_rows(next(iter(splits.values())).definitions)))
+
+
+def parse_line(line: str, place: str) -> Any:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError:
+        pass  # Python's own writes NaN, which is not JSON.
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not a line of JSON ({getattr(error, 'msg', error)})", place) from None
+
+
+def add_row(item: object, place: str, reading: Reading) -> None:
+    row = (
+        item if type(item) is dict and item.keys() <= _EXAMPLE_KEYS else fields(item, set(), place)
+    )
+    if "text" not in row:
+        if "annot_utt" in row:
+            return _add_massive(fields(row, {"utt", "intent"}, place), place, reading)
+        if "intent" not in row and row.keys() & _DEFINITIONS:
+            return _add_definition(row, place, reading)
+    if not row.keys() >= _EXAMPLE:
+        fields(row, _EXAMPLE, place)
+    if "entities" not in row and (other := row.keys() & {"slots", "entity", "spans"}):
+        raise InputError(f"slots go under 'entities', not {min(other)!r}", place)
+    text, split = row["text"], _split(row["split"]) if "split" in row else ""
+    reading.add(text, _name(row["intent"]), entities_in(row, text, place), place, split)
+
+
+def entities_in(row: dict[str, Any], text: str, place: str) -> tuple[Entity, ...]:
+    if not (listed := row.get("entities")):
+        return ()
+    if not isinstance(listed, list):
+        raise InputError("'entities' must be a list", place)
+    check_text(text, place)
+    return in_code_points([_entity(item, place) for item in listed], text)
+
+
+def fields(item: object, required: set[str], place: str) -> dict[str, Any]:
+    """An object's fields, with keys in any letter case."""
+    if not isinstance(item, dict):
+        raise InputError(
+            f"expected an object with {', '.join(sorted(required or _EXAMPLE))}", place
+        )
+    found = {key.strip().lower(): value for key, value in item.items()}
+    if missing := required - found.keys():
+        raise InputError(f"{min(missing)!r} is missing", place)
+    return found
+
+
+def _entity(item: Any, place: str) -> Entity:
+    row = item if type(item) is dict and item.keys() == _ENTITY else fields(item, _ENTITY, place)
+    name, start, end = _name(row["entity"]), row["start"], row["end"]
+    if not (isinstance(name, str) and name):
+        raise InputError(f"an entity's type must be a name, not {name!r}", place)
+    if type(start) is not int or type(end) is not int:
+        if not all(_WHOLE.fullmatch(str(offset)) for offset in (start, end)):
+            raise InputError(f"offsets must be whole numbers, not {start!r} and {end!r}", place)
+        start, end = int(float(start)), int(float(end))
+    if len(row) == len(_ENTITY):
+        return Entity(name, start, end)
+    role, group = _name(row.get("role")), _name(row.get("group"))
+    if not all(isinstance(part, str | None) for part in (role, group)):
+        raise InputError("an entity's role and group must be names", place)
+    return Entity(name, start, end, row.get("value"), role, group)
+
+
+def _name(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.strip()
+    return str(value) if type(value) is int else value
+
+
+def _split(value: object) -> str:
+    return SPLIT_WORDS.get(str(value).strip().lower(), "")
+
+
+def _add_massive(row: dict[str, Any], place: str, reading: Reading) -> None:
+    if locale := row.get("locale"):
+        reading.languages.add(str(locale))
+    entities = massive_entities(row["utt"], row["annot_utt"], place)
+    reading.add(row["utt"], _name(row["intent"]), entities, place, _split(row.get("partition")))
+
+
+def _add_definition(row: dict[str, Any], place: str, reading: Reading) -> None:
+    def text(key: str) -> str:
+        if not isinstance(row.get(key), str) or not row[key]:
+            raise InputError(f"{key!r} must be text", place)
+        return row[key]
+
+    def texts(key: str) -> tuple[str, ...]:
+        if not (isinstance(row.get(key), list) and all(isinstance(v, str) for v in row[key])):
+            raise InputError(f"{key!r} must be a list of texts", place)
+        return tuple(row[key])
+
+    closed, direct = row.get("closed") is True, row.get("direct") is True
+    if "lookup" in row:
+        reading.lookups.append(Lookup(text("lookup"), texts("values"), closed, direct))
+    elif "synonym" in row:
+        entity = text("entity") if row.get("entity") else None
+        reading.synonyms.append(Synonym(row["synonym"], texts("texts"), entity))
+    elif "regex" in row:
+        reading.patterns.append(Pattern(text("regex"), text("pattern"), direct, place))
+    elif "has_fallback" in row:
+        reading.has_fallback = row["has_fallback"] is True
+    elif "language" in row:
+        reading.languages.add(text("language"))
+    else:
+        reading.retrieval_intents.update(texts("retrieval_intents"))
+
+
+def _definition_rows(definitions: Definitions) -> Iterator[dict[str, Any]]:
+    for name, values, closed, direct in definitions.lookups:
+        yield {"lookup": name, "values": values, "closed": closed, "direct": direct}
+    for value, texts, entity in definitions.synonyms:
+        yield {"synonym": value, "texts": texts, **({"entity": entity} if entity else {})}
+    for pattern in definitions.patterns:
+        yield {"regex": pattern.entity, "pattern": pattern.pattern, "direct": pattern.direct}
+    if definitions.has_fallback:
+        yield {"has_fallback": True}
+    if definitions.retrieval_intents:
+        yield {"retrieval_intents": sorted(definitions.retrieval_intents)}
+    yield from ({"language": language} for language in sorted(definitions.languages))
+
+
+def _line(row: dict[str, Any]) -> str:
+    """Separators that some programs take for the end of a line are escaped."""
+    line = json.dumps(row, ensure_ascii=False)
+    return (json.dumps(row) if re.search("[\x85\u2028\u2029\ud800-\udfff]", line) else line) + "\n"
+
+
+def in_code_points(entities: list[Entity], text: str) -> tuple[Entity, ...]:
+    """Converts offsets that count UTF-16 units, as JavaScript's do, where the line shows it."""
+    if not entities or text.isascii() or max(text) <= "\uffff":
+        return tuple(entities)
+    points, units = {0: 0}, 0
+    for point, character in enumerate(text, 1):
+        units += 1 + (character > "\uffff")
+        points[units] = point
+    converted = [
+        replace(e, start=points.get(e.start, -1), end=points.get(e.end, -1)) for e in entities
+    ]
+    before, after = _misfit(entities, text), _misfit(converted, text)
+    # The format says code points, so a ragged span is converted only if that makes it clean.
+    return tuple(
+        converted if after[:2] < before[:2] or (after < before and not after[2]) else entities
+    )
+
+
+def _misfit(entities: list[Entity], text: str) -> tuple[int, int, int]:
+    """Counts spans outside the text, spans that differ from their value, and ragged spans."""
+    inside = [e for e in entities if 0 <= e.start < e.end <= len(text)]
+    differing = sum(text[e.start : e.end] != e.value for e in inside)
+    starts, ends = map(set, zip(*offsets(text, Splitter().split(text)), (-1, -1), strict=True))
+    ragged = sum(e.start not in starts or e.end not in ends for e in inside)
+    return len(entities) - len(inside), differing, ragged

@@ -1,0 +1,62 @@
+"""Entities written inside a text, as Rasa writes them."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from jaxintent.errors import InputError
+from jaxintent.text.examples import MAX_CHARACTERS, Entity, check_text
+
+# [text](type), [text](type:value), and the start of [text]{...} or [text][{...}].
+_MARKUP = re.compile(
+    r"\[([^\[\]]++)\](?:\(([^:()\[\]]++)(?::(?!//)([^)]{1,1000}+))?\)"
+    r"""|(?=(?:\[\s*+)?\{\s*+(?:["'“‘]|entity\b)))"""
+)
+_decode = json.JSONDecoder().raw_decode
+
+Chunk = tuple[str, list[Entity]]  # some text, and what it stands for; the offsets are not read
+
+
+def parse_markup(marked: str, place: str) -> tuple[str, list[Entity]]:
+    """The plain text and its entities. Other brackets, as in `grid[1][2]`, are text."""
+    if "]" not in marked:
+        return marked, []
+    if len(marked) > 20 * MAX_CHARACTERS:
+        check_text(marked, place)
+    chunks: list[Chunk] = []
+    end = 0
+    while match := _MARKUP.search(marked, end):
+        chunks.append((marked[end : match.start()], []))
+        text, name, value = match.groups()
+        if name:
+            entities, end = [Entity(name.strip(), 0, 0, value and value.strip())], match.end()
+        else:
+            try:
+                fields, end = _decode(marked, match.end())
+            except (ValueError, RecursionError):
+                cause = f"what follows [{text}] is not JSON; it needs straight double quotes"
+                raise InputError(cause, place) from None
+            items = fields if isinstance(fields, list) else [fields]
+            entities = [_entity(item, text, place) for item in items]
+        chunks.append((text, entities))
+    return joined([*chunks, (marked[end:], [])])
+
+
+def joined(chunks: Iterable[Chunk]) -> tuple[str, list[Entity]]:
+    texts, entities, start = [], [], 0
+    for text, found in chunks:
+        entities += [replace(entity, start=start, end=start + len(text)) for entity in found]
+        texts.append(text)
+        start += len(text)
+    return "".join(texts), entities
+
+
+def _entity(fields: Any, text: str, place: str) -> Entity:
+    if not (
+        isinstance(fields, dict) and isinstance(fields.get("entity"), str) and fields["entity"]
+    ):
+        raise InputError(f'what follows [{text}] needs an "entity"', place)
+    role, group = (None if fields.get(k) is None else str(fields[k]) for k in ("role", "group"))
+    return Entity(fields["entity"].strip(), 0, 0, fields.get("value"), role, group)

@@ -1,0 +1,104 @@
+"""Rasa's training data, as YAML or as JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from jaxintent.errors import InputError
+from jaxintent.io.formats.documents import Document, Scalar
+from jaxintent.io.formats.jsonl import entities_in
+from jaxintent.io.formats.markup import parse_markup
+from jaxintent.io.formats.reading import Reading
+from jaxintent.text.definitions import Lookup, Pattern, Synonym
+
+_ITEMS = "intent", "synonym", "regex", "lookup"
+
+
+def read_rasa_yaml(document: Document, root: dict[str, Any], reading: Reading) -> None:
+    for key in sorted(root.keys() - {"nlu", "version"}):
+        reading.leave_out(f"the section {key!r}, which is not NLU data", document.place(root[key]))
+    for item in document.each(root, "nlu"):
+        kinds = [kind for kind in _ITEMS if kind in item]
+        if len(kinds) != 1 or item.keys() - {*kinds, "examples", "metadata"}:
+            cause = f"expected one of {', '.join(_ITEMS)}, with examples; found {', '.join(item)}"
+            raise InputError(cause, document.place(item))
+        kind, name = kinds[0], document.name(item, kinds[0])
+        lines = list(_examples(document, item, reading))
+        if not lines:
+            reading.leave_out(f"the {kind} {name!r}, which has no examples", document.place(item))
+        elif kind == "intent":
+            _note_retrieval(name, reading)
+            for line, place in lines:
+                try:
+                    text, entities = parse_markup(line, place)
+                except InputError as error:
+                    reading.refuse(error)
+                else:
+                    reading.add(text, name, entities, place)
+        elif kind == "regex":
+            reading.patterns += [Pattern(name, line, place=place) for line, place in lines]
+        elif kind == "synonym":
+            reading.synonyms.append(Synonym(name, tuple(line for line, _ in lines)))
+        else:
+            reading.lookups.append(Lookup(name, tuple(line for line, _ in lines)))
+
+
+def read_rasa_json(document: Document, reading: Reading) -> None:
+    data = document.get(document.root, "rasa_nlu_data", dict)
+    for key in ("common_examples", "intent_examples", "entity_examples"):
+        for row in document.each(data, key):
+            text, place = document.get(row, "text", str), document.place(row)
+            if intent := document.get(row, "intent", str).strip():
+                _note_retrieval(intent, reading)
+                reading.add(text, intent, entities_in(row, text, place), place)
+            else:
+                reading.leave_out("an example with no intent", place)
+    for row in document.each(data, "entity_synonyms"):
+        texts = tuple(document.each(row, "synonyms", str))
+        reading.synonyms.append(Synonym(document.name(row, "value"), texts))
+    for row in document.each(data, "regex_features"):
+        pattern = document.get(row, "pattern", str, required=True)
+        reading.patterns.append(Pattern(document.name(row), pattern, place=document.place(row)))
+    for row in document.each(data, "lookup_tables"):
+        if isinstance(row.get("elements"), str):
+            what = f"the lookup in the file {row['elements']!r}; list its values here"
+            reading.leave_out(what, document.place(row))
+        else:
+            values = tuple(document.each(row, "elements", str))
+            reading.lookups.append(Lookup(document.name(row), values))
+
+
+def _note_retrieval(intent: str, reading: Reading) -> None:
+    if all(intent.partition("/")):
+        reading.retrieval_intents.add(intent)
+
+
+def _examples(
+    document: Document, item: dict[str, Any], reading: Reading
+) -> Iterator[tuple[str, str]]:
+    """Each example and its place, from a block of `- ` lines or from a list."""
+    examples = item.get("examples", "")
+    if "metadata" in item:
+        reading.leave_out("metadata", document.place(item["metadata"]))
+    if isinstance(examples, dict):
+        raise InputError("write `examples: |`, then a `- ` line for each", document.place(examples))
+    if isinstance(examples, list):
+        for row in examples:
+            if isinstance(row, dict) and "metadata" in row:
+                reading.leave_out("metadata", document.place(row["metadata"]))
+            text = row.get("text") if isinstance(row, dict) else row
+            if not isinstance(text, Scalar):
+                raise InputError(
+                    "an example must be text; write `examples: |`", document.place(row)
+                )
+            yield text.strip(), document.place(text)
+        return
+    if examples and not examples.literal and " - " in examples:
+        raise InputError(
+            "these examples run together; write `examples: |`", document.place(examples)
+        )
+    for number, line in enumerate(map(str.strip, examples.split("\n"))):
+        place = document.place(examples, number) if line else ""
+        if line.startswith("-") and (text := line[1:].strip()):
+            yield text, place
+        elif line.strip("-") and not line.startswith("#"):
+            reading.leave_out(f"the line {line[:60]!r}, which does not begin with '- '", place)

@@ -1,0 +1,85 @@
+"""Which reader a file needs, by its name and its content."""
+
+import re
+
+from jaxintent.errors import InputError
+from jaxintent.io.formats import benchmarks, jsonl, rasa, snips
+from jaxintent.io.formats.dialogflow import is_agent, read_dialogflow
+from jaxintent.io.formats.documents import MAX_DOCUMENT_BYTES, read_json, read_yaml
+from jaxintent.io.formats.iob import read_iob, read_sequence_folder
+from jaxintent.io.formats.luis import read_luis
+from jaxintent.io.formats.reading import File, Reader, Reading, read_bytes
+from jaxintent.io.formats.tables import read_csv, read_xlsx
+
+FORMATS = (
+    "JSON Lines, CSV, TSV, xlsx, Rasa, Snips, Dialogflow ES, LUIS, .iob, "
+    "or a folder with seq.in and label"
+)
+# A folder may hold other JSON and YAML. What has none of these is not data.
+_JSON_SIGNS = re.compile(rb'"(rasa_nlu_data|utterances|oos_\w+|annot_utt|intent)"\s*:', re.I)
+_YAML_SIGNS = re.compile(
+    rb"""^\W{0,4}(nlu["']?\s*:|type["']?\s*:\W*(intent|entity)\b)""", re.M | re.I
+)
+
+
+def read_json_data(file: File, reading: Reading) -> None:
+    text = reading.text(file, MAX_DOCUMENT_BYTES)
+    if re.match(r'\s*\{[^\n]*"(intent|lookup|synonym|language)"[^\n]*\}\s*?\n\s*\{', text[:50_000]):
+        return jsonl.read_jsonl(file, reading)
+    document = read_json(file, reading)
+    root = document.root
+    keys = root.keys() if isinstance(root, dict) else ()
+    if "rasa_nlu_data" in keys:
+        rasa.read_rasa_json(document, reading)
+    elif "utterances" in keys or (isinstance(root, list) and '"startPos"' in text):
+        read_luis(document, reading)
+    elif "intents" in keys and isinstance(root["intents"], dict):
+        snips.read_snips_json(document, reading)
+    elif keys and benchmarks.is_clinc(root):
+        benchmarks.read_clinc(document, reading)
+    elif "text" in keys or (isinstance(root, list) and "_usersays_" not in file.name):
+        for row in [root] if keys else document.each(root):
+            jsonl.add_row(row, document.place(row), reading)
+    else:
+        cause = "this JSON is not from Rasa, Snips or LUIS; for Dialogflow, give the zip or folder"
+        raise InputError(cause, f"{file}:1")
+
+
+def read_yaml_data(file: File, reading: Reading) -> None:
+    document = read_yaml(file, reading)
+    for root in document.root:
+        if isinstance(root, dict) and "nlu" in root:
+            rasa.read_rasa_yaml(document, root, reading)
+        elif isinstance(root, dict) and "type" in root:
+            snips.read_snips_yaml(document, root, reading)
+        else:
+            cause = "expected Rasa's `nlu:`, or Snips' `type: intent` or `type: entity`"
+            raise InputError(cause, document.place(root))
+
+
+READERS: dict[str, Reader] = {
+    **dict.fromkeys(["jsonl", "ndjson"], jsonl.read_jsonl),
+    **dict.fromkeys(["csv", "tsv"], read_csv),
+    **dict.fromkeys(["yml", "yaml"], read_yaml_data),
+    **dict.fromkeys(["xlsx", "xlsm"], read_xlsx),
+    "json": read_json_data,
+    "iob": read_iob,
+}
+
+
+def extension(file: File) -> str:
+    return file.name.rpartition(".")[2].lower() if "." in file.name else ""
+
+
+def reader_of(source: File) -> Reader | None:
+    """For a file, or for a folder that is read as one."""
+    if not source.is_dir():
+        return READERS.get(extension(source))
+    if any(child.name.lower() == "seq.in" for child in source.iterdir()):
+        return read_sequence_folder
+    return read_dialogflow if is_agent(source) else None
+
+
+def looks_like_data(file: File, reader: Reader) -> bool:
+    signs = {read_json_data: _JSON_SIGNS, read_yaml_data: _YAML_SIGNS}.get(reader)
+    return not signs or bool(signs.search(read_bytes(file, MAX_DOCUMENT_BYTES).replace(b"\0", b"")))

@@ -1,0 +1,101 @@
+"""Snips' data sets, as JSON or as YAML. An entity is named for its slot."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from jaxintent.errors import InputError
+from jaxintent.io.formats.documents import Document
+from jaxintent.io.formats.markup import Chunk, joined
+from jaxintent.io.formats.reading import EntityType, Reading
+from jaxintent.text.examples import Entity, check_text
+
+_SLOT = re.compile(r"\[([^\[\]:]++)(?::([^\[\]]++))?\](?:\(([^)]*+)\))?")
+_FALSE = "false", "no", "off", "n"
+
+
+def read_snips_json(document: Document, reading: Reading) -> None:
+    root, reading.has_fallback = document.root, True
+    reading.languages.update(filter(None, [document.get(root, "language", str)]))
+    intents, entities = document.get(root, "intents", dict), document.get(root, "entities", dict)
+    for intent in intents:
+        for row in document.each(document.get(intents, intent, dict), "utterances"):
+            chunks: list[Chunk] = []
+            for chunk in document.each(row, "data"):
+                kind = document.get(chunk, "entity", str)
+                slot = document.get(chunk, "slot_name", str) or kind
+                chunks.append((document.get(chunk, "text", str), _slot(slot, kind, reading)))
+            text, found = joined(chunks)
+            reading.add(text, intent.strip(), found, document.place(row))
+    for name in entities:
+        fields = document.get(entities, name, dict)
+        entries = [
+            [document.name(entry, "value"), *document.each(entry, "synonyms", str)]
+            for entry in document.each(fields, "data")
+        ]
+        _declare(name, fields, entries, document, reading)
+
+
+def read_snips_yaml(document: Document, root: dict[str, Any], reading: Reading) -> None:
+    name, kind = document.name(root), document.get(root, "type", str).lower()
+    if kind == "entity":
+        values = document.get(root, "values", list)
+        entries = [document.each(v if isinstance(v, list) else [v], kind=str) for v in values]
+        _declare(name, root, [list(map(str, e)) for e in entries if e], document, reading)
+        return
+    if kind != "intent":
+        raise InputError("'type' must be intent or entity", document.place(root))
+    kinds = {document.name(s): document.name(s, "entity") for s in document.each(root, "slots")}
+    utterances = [(u.strip(), document.place(u)) for u in document.each(root, "utterances", str)]
+    for text, place in utterances:
+        check_text(text, place)
+        for slot, entity, _ in _SLOT.findall(text):
+            if entity:
+                kinds.setdefault(slot, entity)
+
+    def add_all(types: dict[str, EntityType]) -> None:
+        uses: Counter[str] = Counter()
+        for text, place in utterances:
+            parts, chunks = _SLOT.split(text), list[Chunk]()
+            for before, slot, entity, words in zip(*[iter(parts)] * 4, strict=False):
+                entity = entity or kinds.get(slot, slot)
+                if not words:  # Such a slot takes its entity's values in turn.
+                    if not (entries := types.get(entity, EntityType()).entries):
+                        reading.leave_out(f"an utterance whose [{slot}] has no values", place)
+                        break
+                    words, uses[entity] = entries[uses[entity] % len(entries)][0], uses[entity] + 1
+                chunks += [(before, []), (words, _slot(slot, entity, reading))]
+            else:
+                plain, found = joined([*chunks, (parts[-1], [])])
+                reading.add(plain, name, found, place)
+
+    reading.waiting.append(add_all)
+    reading.has_fallback = True
+
+
+def _slot(slot: str, kind: str, reading: Reading) -> list[Entity]:
+    if not slot:
+        return []
+    reading.slot_types.add((slot, kind))
+    return [Entity(slot, 0, 0)]
+
+
+def _declare(
+    name: str,
+    fields: dict[str, Any],
+    entries: list[list[str]],
+    document: Document,
+    reading: Reading,
+) -> None:
+    def is_on(key: str) -> bool:
+        return str(fields.get(key, True)).lower() not in _FALSE
+
+    if name.startswith("snips/"):
+        what = f"the values of the built-in {name}; its slots are learned, and give their text"
+        reading.leave_out(what, document.place(fields))
+    resolves = is_on("use_synonyms")
+    if not resolves and any(entry[1:] for entry in entries):
+        reading.leave_out(f"the synonyms of {name!r}, which it turns off", document.place(fields))
+    values = [(entry[0], entry if resolves else entry[:1]) for entry in entries]
+    closed = not is_on("automatically_extensible")
+    reading.entity_types[name] = EntityType(values, closed=closed, resolves=resolves)

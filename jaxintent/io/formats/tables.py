@@ -1,0 +1,216 @@
+"""CSV, TSV and xlsx, as people save them. Every cell is a string."""
+
+import csv
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from datetime import datetime, time
+from io import BytesIO, StringIO
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from jaxintent.errors import InputError
+from jaxintent.io.formats.markup import parse_markup
+from jaxintent.io.formats.reading import (
+    MAX_UNPACKED_BYTES,
+    SPLIT_WORDS,
+    File,
+    Options,
+    Reading,
+    open_zip,
+    read_bytes,
+)
+
+# Where a header has several, the first of each list is taken.
+TEXT_NAMES = (
+    *("text", "utterance", "sentence", "query", "example", "question", "phrase", "message"),
+    *("training phrase", "user utterance", "user query", "user input"),
+)
+INTENT_NAMES = "intent", "intent name", "label", "category", "class"
+SPLIT_NAMES = "split", "partition", "set", "dataset"
+_HEADER_WITHIN = 100
+
+Row = tuple[int, list[str]]
+
+
+class _Header(NamedTuple):
+    line: int
+    cells: list[str]  # none where columns are given by number and the table has no header
+    text: int
+    intent: int
+
+
+def read_csv(file: File, reading: Reading) -> None:
+    text = reading.text(file)
+    separators = "\t,;|" if file.name.lower().endswith((".tsv", ".txt")) else ",;\t|"
+    beginning = text[: 1 << 18].split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
+    headers = {}
+    for separator in separators:
+        lines = (_cells(line, separator) for line in beginning)
+        if header := _header(enumerate(lines, 1), reading.options, file):
+            headers[separator] = header
+    if not headers:
+        raise _no_header(reading.options, file)
+    separator = min(headers, key=lambda each: (not headers[each].cells, headers[each].line))
+    header = headers[separator]
+    first = header.line + bool(header.cells)
+    body = "".join(text.split("\n", first - 1)[first - 1 :])
+    try:
+        rows = list(_rows(body, separator, first, csv.QUOTE_MINIMAL, file))
+    except InputError:
+        if separator != "\t":
+            raise
+        rows = list(_rows(body, separator, first, csv.QUOTE_NONE, file))  # Many never quote.
+    _add_rows(rows, header, str(file), "", reading)
+
+
+def read_xlsx(file: File, reading: Reading) -> None:
+    """Every visible sheet that has a header. A sheet named train or test is that split."""
+    sheets = _sheets(file)
+    for title, rows in sheets.items():
+        name = f"{file}[{title}]" if len(sheets) > 1 else str(file)
+        if header := _header(islice(rows or (), _HEADER_WITHIN), reading.options, name):
+            body = (row for row in rows or () if row[0] >= header.line + bool(header.cells))
+            _add_rows(body, header, name, SPLIT_WORDS.get(title.strip().lower(), ""), reading)
+        elif rows != []:
+            reading.leave_out("a sheet that is hidden or has no text and intent columns", name)
+    if not (reading.splits or reading.faults):
+        raise _no_header(reading.options, file)
+
+
+def _sheets(file: File) -> dict[str, list[Row] | None]:
+    """The rows that are not empty; None for a hidden sheet."""
+    import openpyxl
+
+    open_zip(file)
+    sheets: dict[str, list[Row] | None] = {}
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+            stream = BytesIO(read_bytes(file, MAX_UNPACKED_BYTES))
+            for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()
+                rows = ((n, list(map(_shown, row))) for n, row in enumerate(sheet.rows, 1) if row)
+                visible = sheet.sheet_state == "visible"
+                sheets[sheet.title] = [row for row in rows if any(row[1])] if visible else None
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
+        raise InputError(f"not a whole xlsx workbook ({type(error).__name__})", file) from None
+    return sheets
+
+
+def _shown(cell: Any) -> str:
+    """As a spreadsheet shows the cell, for the forms that a label or a short text takes."""
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, int | float):
+        if form := re.fullmatch(r"(0+)(?:\.(0+))?(%?)", cell.number_format):
+            whole, decimals, percent = (len(part or "") for part in form.groups())
+            width = whole + decimals + bool(decimals)
+            return f"{value * 100**percent:0{width}.{decimals}f}" + "%" * percent
+        return f"{value:.15g}"
+    return str(value)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+
+
+def _rows(body: str, separator: str, first: int, quoting: Any, file: File) -> Iterator[Row]:
+    style = {"delimiter": separator, "quoting": quoting, "skipinitialspace": True, "strict": True}
+    rows, line = csv.reader(StringIO(body), **style), first
+    try:
+        for cells in rows:
+            yield line, cells
+            line = first + rows.line_num
+    except csv.Error as error:
+        cause = f"a quote is not closed or stands inside a cell, or the cell is too long ({error})"
+        raise InputError(cause, f"{file}:{line}") from None
+
+
+def _plain(name: str) -> str:
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    return re.sub(r"ies$", "y", words).removesuffix("s")
+
+
+def _header(rows: Iterable[Row], options: Options, file: object) -> _Header | None:
+    """The first row that names both columns. Columns that are given by number need no name."""
+    wanted = options.text_column, options.intent_column
+    numbers = [int(n) - 1 if n and n.isdecimal() and int(n) else None for n in wanted]
+    choices = [
+        list(map(_plain, [name] if name and number is None else usual))
+        for name, number, usual in zip(wanted, numbers, (TEXT_NAMES, INTENT_NAMES), strict=True)
+    ]
+    for line, cells in rows:
+        names = list(map(_plain, cells))
+        named = [next((names.index(n) for n in each if n in names), None) for each in choices]
+        text, intent = (own if n is None else n for n, own in zip(numbers, named, strict=True))
+        if text is None or intent is None or max(text, intent) >= len(cells) or text == intent:
+            continue
+        if not (cells[text].strip() or cells[intent].strip()):
+            continue
+        if None not in numbers and named[0] != text and named[1] != intent:
+            return _Header(line, [], text, intent)
+        for column, number in zip((text, intent), numbers, strict=True):
+            if number is None and names.count(names[column]) > 1:
+                cause = f"two columns are named {cells[column]!r}; give one by its number"
+                raise InputError(cause, f"{file}:{line}")
+        return _Header(line, [cell.strip() for cell in cells], text, intent)
+    return None
+
+
+def _no_header(options: Options, file: File) -> InputError:
+    text = options.text_column or ", ".join(TEXT_NAMES[:4])
+    intent = options.intent_column or "intent, label, category"
+    remedy = "give their names or numbers with --text-column and --intent-column"
+    return InputError(
+        f"no header has a text column ({text}) and an intent ({intent}); {remedy}", file
+    )
+
+
+def _add_rows(
+    rows: Iterable[Row], header: _Header, name: str, split: str, reading: Reading
+) -> None:
+    _, titles, text_column, intent_column = header
+    rows, used = list(rows), {text_column, intent_column}
+    if (split_column := _split_column(rows, header)) is not None:
+        used.add(split_column)
+    if others := [title for column, title in enumerate(titles) if title and column not in used]:
+        reading.leave_out(f"the columns {', '.join(map(repr, others))}", f"{name}:{header.line}")
+    width = max(chain(used, (column for column, title in enumerate(titles) if title))) + 1
+    titled = titles and (titles[text_column], titles[intent_column])
+    for line, cells in rows:
+        place = f"{name}:{line}"
+        if len(cells) < width:
+            cells = cells + [""] * (width - len(cells))
+        marked, intent = cells[text_column].strip(), cells[intent_column].strip()
+        if not (marked or intent) or (marked, intent) == titled:
+            continue
+        try:
+            if len(cells) > width and titles and "".join(cells[width:]).strip():
+                cause = "this row has more cells than the header; a text with a separator in it"
+                raise InputError(f"{cause} needs quotes", place)
+            if not intent:
+                raise InputError("this row has no intent", place)
+            text, entities = parse_markup(marked, place)
+        except InputError as error:
+            reading.refuse(error)
+            continue
+        if split_column is not None:
+            split = SPLIT_WORDS.get(cells[split_column].strip().lower(), "")
+        if text:
+            reading.add(text, intent, entities, place, split)
+        else:
+            reading.leave_out("a row with no text", place)
+
+
+def _split_column(rows: list[Row], header: _Header) -> int | None:
+    for column, title in enumerate(header.cells):
+        if _plain(title) in SPLIT_NAMES and column not in (header.text, header.intent):
+            values = {cells[column].strip().lower() for _, cells in rows if len(cells) > column}
+            if (values := values - {"", title.lower()}) and values <= SPLIT_WORDS.keys():
+                return column
+    return None

@@ -1,0 +1,45 @@
+"""How like an intent's examples a sentence's words are: the joint model's test of scope."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from jaxintent.models.inference import Sentences
+from jaxintent.text.vectors import unit_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Likeness:
+    """For each intent, its mean word vector and the hashed words that it has."""
+
+    weights: np.ndarray  # [buckets]: more for a word that fewer sentences have
+    centres: np.ndarray  # [intents, width]
+    has_word: np.ndarray  # [intents, buckets]
+
+    @classmethod
+    def fit(cls, sentences: Sentences, intents: np.ndarray, count: int, buckets: int) -> "Likeness":
+        words = sentences.features[sentences.numbers, 0]
+        uses = np.minimum(np.bincount(words, minlength=buckets), len(intents))
+        weights = np.log((2 + len(intents)) / (1 + uses)).astype(np.float32)
+        has_word = np.zeros((count, buckets), bool)
+        has_word[intents.repeat(sentences.lengths), words] = True
+        places = intents, np.arange(len(intents))
+        members = sparse.csr_array(
+            (np.ones(len(intents), np.float32), places), (count, len(intents))
+        )
+        return cls(weights, unit_rows(members @ _means(sentences, weights[words])), has_word)
+
+    def of(self, sentences: Sentences, intents: np.ndarray) -> np.ndarray:
+        """The cosine to the intent's centre, plus half the share of the words that it has."""
+        words = sentences.features[sentences.numbers, 0]
+        weights, owners = self.weights[words], np.arange(len(intents)).repeat(sentences.lengths)
+        known = np.bincount(owners, weights * self.has_word[intents[owners], words], len(intents))
+        share = known / (np.bincount(owners, weights, len(intents)) + 1e-9)
+        return share / 2 + np.einsum("ij,ij->i", _means(sentences, weights), self.centres[intents])
+
+
+def _means(sentences: Sentences, weights: np.ndarray) -> np.ndarray:
+    vectors, _, numbers, lengths = sentences
+    parts = weights, numbers, np.append(0, lengths.cumsum())
+    return unit_rows(sparse.csr_array(parts, (len(lengths), len(vectors))) @ vectors)

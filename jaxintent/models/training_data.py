@@ -1,0 +1,119 @@
+"""Training examples, checked and put in an order that does not depend on the given one."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from jaxintent.errors import DataWarning, InputError
+from jaxintent.text.corpus import numbered, stratified_order
+from jaxintent.text.definitions import Definitions, definitions_of
+from jaxintent.text.examples import Example, Texts, listed
+from jaxintent.text.predictions import outside_labels
+from jaxintent.text.tokens import Splitter, plain_form
+
+# With fewer validation rows than this, training rows are held out too.
+ENOUGH_VALID = 200
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """`intents` points into `classes`. Out-of-scope rows have the number after the last."""
+
+    examples: list[Example]
+    classes: np.ndarray
+    intents: np.ndarray
+    valid: list[Example]  # in scope
+    definitions: Definitions
+
+    @classmethod
+    def of(
+        cls,
+        X: Texts,
+        y: Any = None,
+        valid: Iterable[Example] | None = None,
+        out_of_scope: object = None,
+    ) -> "TrainingData":
+        outside = outside_labels(out_of_scope)
+        rows, split = [], Splitter().split
+        for example, label in zip(*labelled(X, y), strict=True):
+            if example.text[:1].isalnum() or split(example.text):
+                rows.append((example, label))
+            else:
+                message = f"{example.place or 'an example'}: left out, since it has no words"
+                warnings.warn(message, DataWarning, stacklevel=3)
+        rows.sort(key=lambda row: (row[0].text, row[0].intent, row[0].slots()))
+        classes = np.unique([label for example, label in rows if example.intent not in outside])
+        falls_back = definitions_of(X).has_fallback or any(e.intent in outside for e, _ in rows)
+        if len(classes) < (1 if falls_back else 2):
+            found = f"only {classes[0].item()!r}" if len(classes) else "no examples in scope"
+            raise InputError(f"training needs two intents or more, and the data has {found}")
+        examples = [example for example, _ in rows]
+        held_out = [e for e in labelled(valid or [], None)[0] if e.intent not in outside]
+        held_out.sort(key=lambda example: (example.text, example.intent))
+        return cls(examples, classes, _numbers(examples, classes), held_out, definitions_of(X))
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [example.text for example in self.examples]
+
+    @cached_property
+    def forms(self) -> np.ndarray:
+        """A number for each row, shared by texts that differ only in case and spacing."""
+        return numbered(self._plain_forms)[1].astype(np.int64)
+
+    @cached_property
+    def distinct(self) -> np.ndarray:
+        """The first row of each form and intent."""
+        pairs = self.forms * (len(self.classes) + 1) + self.intents
+        return np.sort(np.unique(pairs, return_index=True)[1])
+
+    @cached_property
+    def unseen(self) -> tuple[list[str], np.ndarray]:
+        """The validation texts that training lacks and whose intents it has, with those intents."""
+        known, seen = set(self.classes.astype(str)), set(self._plain_forms if self.valid else ())
+        rows = [e for e in self.valid if e.intent in known and plain_form(e.text) not in seen]
+        return [example.text for example in rows], _numbers(rows, self.classes)
+
+    @cached_property
+    def spare(self) -> np.ndarray:
+        """Rows to hold out, none if validation has enough. Any first part is stratified."""
+        if len(self.unseen[0]) >= ENOUGH_VALID:
+            return self.distinct[:0]
+        intents = self.intents[self.distinct]
+        rows = self.distinct[(np.bincount(intents)[intents] > 1) & (intents < len(self.classes))]
+        return rows[stratified_order(self.intents[rows], np.random.default_rng(0))]
+
+    @cached_property
+    def _plain_forms(self) -> list[str]:
+        return list(map(plain_form, self.texts))
+
+
+def labelled(X: Texts, y: Any) -> tuple[list[Example], list[Any]]:
+    """Examples and their labels, from examples alone or from texts and labels."""
+    items = listed(X)
+    if y is None:
+        if not all(isinstance(item, Example) for item in items):
+            raise InputError("give examples, or texts and their intents")
+        return items, [item.intent for item in items]
+    labels = [label.item() if isinstance(label, np.generic) else label for label in y]
+    if len(labels) != len(items):
+        raise InputError(f"there are {len(items)} texts but {len(labels)} intents")
+    examples = []
+    for number, (item, label) in enumerate(zip(items, labels, strict=True)):
+        place = f"texts[{number}]"
+        if not (isinstance(label, str | int) and type(label) is type(labels[0])):
+            raise InputError(f"intents must be all strings or all integers, not {label!r}", place)
+        if isinstance(item, Example):
+            examples.append(replace(item, intent=str(label)))
+        else:
+            examples.append(Example(item, str(label), place=place))
+    return examples, labels
+
+
+def _numbers(examples: list[Example], classes: np.ndarray) -> np.ndarray:
+    numbers = {name: number for number, name in enumerate(classes.astype(str).tolist())}
+    return np.array([numbers.get(example.intent, len(classes)) for example in examples], np.int64)

@@ -1,0 +1,89 @@
+"""What a bot declares beside its examples."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import regex
+
+from jaxintent.errors import InputError
+
+MAX_PATTERN_SIZE = 1_000_000
+_LEAST_REPEATS = regex.compile(r"([)}]?)\{(\d{1,10})")
+
+
+class Lookup(NamedTuple):
+    """Values of an entity type. `closed`: it has no others. `direct`: found in any context."""
+
+    entity: str
+    values: tuple[str, ...]
+    closed: bool = False
+    direct: bool = False
+
+
+class Synonym(NamedTuple):
+    """Each of `texts` stands for `value`. With no `entity`, the examples show which it is for."""
+
+    value: Any
+    texts: tuple[str, ...]
+    entity: str | None = None
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A regular expression for an entity type, checked as it is made."""
+
+    entity: str
+    pattern: str
+    direct: bool = False
+    place: str = field(default="", compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        # Compiling writes out each repeat that is required.
+        repeats = [(group, int(count)) for group, count in _LEAST_REPEATS.findall(self.pattern)]
+        nested = math.prod(count or 1 for group, count in repeats if group)
+        if nested * max([1, *(count for group, count in repeats if not group)]) > MAX_PATTERN_SIZE:
+            cause = f"the pattern's repeats multiply to over {MAX_PATTERN_SIZE:,}"
+            raise InputError(cause, self.place)
+        try:
+            self.compiled()
+        except (regex.error, RecursionError, OverflowError, ValueError) as error:
+            raise InputError(f"not a regular expression ({error})", self.place) from None
+
+    def compiled(self) -> regex.Pattern:
+        return regex.compile(self.pattern, regex.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Definitions:
+    """`retrieval_intents` are the labels `a/b` that are answered as `a`, with the response `b`.
+
+    `has_fallback`: the bot counts "no intent" as an intent, so one more is enough to train.
+    """
+
+    lookups: tuple[Lookup, ...] = ()
+    synonyms: tuple[Synonym, ...] = ()
+    patterns: tuple[Pattern, ...] = ()
+    retrieval_intents: frozenset[str] = frozenset()
+    languages: frozenset[str] = frozenset()
+    has_fallback: bool = False
+
+    def __add__(self, other: "Definitions") -> "Definitions":
+        return Definitions(
+            self.lookups + other.lookups,
+            self.synonyms + other.synonyms,
+            self.patterns + other.patterns,
+            self.retrieval_intents | other.retrieval_intents,
+            self.languages | other.languages,
+            self.has_fallback or other.has_fallback,
+        )
+
+    @property
+    def finds_entities(self) -> bool:
+        """Whether something here gives entities with no example of them."""
+        return any(rule.direct for rules in (self.lookups, self.patterns) for rule in rules)
+
+
+def definitions_of(data: object) -> Definitions:
+    """A data set's. Plain lists of examples have none."""
+    return getattr(data, "definitions", None) or Definitions()

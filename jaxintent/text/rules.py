@@ -1,0 +1,174 @@
+"""A bot's lists, patterns and synonyms at work: they mark words, and give entities values."""
+
+import warnings
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import regex
+
+from jaxintent.errors import DataWarning
+from jaxintent.text.definitions import Definitions, Pattern
+from jaxintent.text.examples import Example
+from jaxintent.text.predictions import FoundEntity
+from jaxintent.text.synonyms import canonical_values, listed_values
+from jaxintent.text.tokens import Splitter, fold, offsets, plain_form
+
+PATTERN_SECONDS = 0.1  # for one pattern on one text
+MAX_VALUE_WORDS = 100
+
+
+class Match(NamedTuple):
+    """Words `first` up to `stop` are in the list, or fit a pattern, of `Rules.names[rule]`."""
+
+    rule: int
+    first: int
+    stop: int
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """Everything is by entity type, and as JSON holds it."""
+
+    lists: dict[str, list[str]] = field(default_factory=dict)  # folded words, joined by spaces
+    patterns: dict[str, list[str]] = field(default_factory=dict)
+    values: dict[str, dict[str, Any]] = field(default_factory=dict)  # by plain form
+    closed: Sequence[str] = ()
+    direct: Sequence[str] = ()
+
+    @classmethod
+    def learn(
+        cls, definitions: Definitions, examples: Sequence[Example], splitter: Splitter
+    ) -> "Rules":
+        lists = {}
+        for name, values in listed_values(definitions, examples).items():
+            phrases = [list(map(fold, splitter.split(value))) for value in values]
+            lists[name] = sorted({" ".join(p) for p in phrases if 0 < len(p) <= MAX_VALUE_WORDS})
+            if any(len(phrase) > MAX_VALUE_WORDS for phrase in phrases):
+                message = f"values of {name!r} with over {MAX_VALUE_WORDS} words are left out"
+                warnings.warn(message, DataWarning, stacklevel=2)
+        patterns = defaultdict(set)
+        for pattern in definitions.patterns:
+            if _is_quick(pattern, examples):
+                patterns[pattern.entity].add(pattern.pattern)
+        declared: list[Any] = [*definitions.lookups, *definitions.patterns]
+        return cls(
+            lists,
+            {name: sorted(patterns[name]) for name in sorted(patterns)},
+            canonical_values(definitions, examples),
+            sorted({lookup.entity for lookup in definitions.lookups if lookup.closed}),
+            sorted({rule.entity for rule in declared if rule.direct}),
+        )
+
+    @cached_property
+    def names(self) -> list[str]:
+        return sorted({*self.lists, *self.patterns})
+
+    def matches(self, text: str, typed: list[str], folded: list[str]) -> list[Match]:
+        """For each rule, the longest matches from left to right. They are whole words."""
+        found, phrases = [], self._phrases
+        for first, phrase in enumerate(folded):
+            stop = first + 1
+            while (rules := phrases.get(phrase)) is not None:
+                found += [Match(rule, first, stop) for rule in rules]
+                if stop == len(folded):
+                    break
+                phrase, stop = f"{phrase} {folded[stop]}", stop + 1
+        if self.patterns:
+            found += self._pattern_matches(text, typed)
+        if len(found) < 2:
+            return found
+        kept: list[Match] = []
+        for match in sorted(found, key=lambda match: (match.rule, match.first, -match.stop)):
+            if not kept or kept[-1].rule != match.rule or kept[-1].stop <= match.first:
+                kept.append(match)
+        return kept
+
+    def resolve(
+        self, text: str, typed: list[str], matches: list[Match], tagged: list[FoundEntity]
+    ) -> list[FoundEntity]:
+        """Holds closed types to their lists, adds direct matches, and looks up the values."""
+        if self.closed or self.direct:
+            spans = offsets(text, typed)
+            listed = [
+                (self.names[m.rule], spans[m.first][0], spans[m.stop - 1][1]) for m in matches
+            ]
+            held = (self._held_to_list(entity, listed) for entity in tagged)
+            direct = (FoundEntity(*span, None, 1.0) for span in listed if span[0] in self.direct)
+            # Where two have one type and span, the tagger's, with its role, is kept.
+            tagged = list({e[:3]: e for e in [*direct, *held] if e}.values())
+            tagged.sort(key=lambda entity: (entity.start, entity.end))
+        return [entity._replace(value=self._value(entity, text)) for entity in tagged]
+
+    def _held_to_list(
+        self, entity: FoundEntity, listed: list[tuple[str, int, int]]
+    ) -> FoundEntity | None:
+        if entity.entity not in self.closed and entity.entity not in self.direct:
+            return entity
+        spans = [
+            (start, end)
+            for name, start, end in listed
+            if name == entity.entity and start < entity.end and entity.start < end
+        ]
+        if not spans:
+            return None if entity.entity in self.closed else entity
+        start, end = max(spans, key=lambda span: span[1] - span[0])
+        return entity._replace(start=start, end=end)
+
+    def _value(self, entity: FoundEntity, text: str) -> Any:
+        typed, values = text[entity.start : entity.end], self.values.get(entity.entity)
+        return values.get(plain_form(typed), typed) if values else typed
+
+    def _pattern_matches(self, text: str, typed: list[str]) -> Iterator[Match]:
+        starts: list[int] = []
+        for rule, pattern in self._compiled:
+            try:
+                found = list(pattern.finditer(text, timeout=PATTERN_SECONDS))
+            except TimeoutError:
+                message = f"a pattern of {self.names[rule]!r} was too slow on a text, and skipped"
+                warnings.warn(message, DataWarning, stacklevel=2)
+                continue
+            if found and typed and not starts:
+                starts, ends = map(list, zip(*offsets(text, typed), strict=True))
+            for match in found if typed else ():
+                start = match.end() - len(match[0].lstrip())
+                end = start + len(match[0].strip())
+                first, last = bisect_left(starts, start), bisect_left(ends, end)
+                if first <= last < len(ends) and (starts[first], ends[last]) == (start, end):
+                    yield Match(rule, first, last + 1)
+
+    @cached_property
+    def _compiled(self) -> list[tuple[int, regex.Pattern]]:
+        return [
+            (self.names.index(name), Pattern(name, pattern).compiled())
+            for name, patterns in self.patterns.items()
+            for pattern in patterns
+        ]
+
+    @cached_property
+    def _phrases(self) -> dict[str, tuple[int, ...]]:
+        """The rules that list each phrase. The beginning of one has none."""
+        phrases: dict[str, tuple[int, ...]] = {}
+        for name, listed in self.lists.items():
+            rule = (self.names.index(name),)
+            for phrase in listed:
+                for beginning in accumulate(phrase.split(" ")[:-1], "{} {}".format):
+                    phrases.setdefault(beginning, ())
+                phrases[phrase] = phrases.get(phrase, ()) + rule
+        return phrases
+
+
+def _is_quick(pattern: Pattern, examples: Sequence[Example]) -> bool:
+    compiled = pattern.compiled()
+    try:
+        for example in examples:
+            compiled.findall(example.text, timeout=PATTERN_SECONDS)
+    except TimeoutError:
+        message = f"the pattern of {pattern.entity!r} is left out: it is too slow on the examples"
+        warnings.warn(f"{pattern.place}: {message}".lstrip(": "), DataWarning, stacklevel=2)
+        return False
+    return True
