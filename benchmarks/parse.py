@@ -5,15 +5,12 @@
 Ours goes from strings to predictions with slots. It keeps no cache between calls.
 """
 
-from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 from absl import app, flags
 from sentence_transformers import SentenceTransformer
 
-from benchmarks.timing import machine, take_turns, timed
-from jaxintent.io.datasets import read_dataset
+from benchmarks.timing import machine, one_by_one, sample_texts, take_turns, timed
 from jaxintent.io.hub import DEFAULT_CHECKPOINT
 from jaxintent.models.loading import load
 
@@ -23,16 +20,10 @@ TEXTS = flags.DEFINE_integer("texts", 5000, "Texts in the bulk job.")
 ROUNDS = flags.DEFINE_integer("rounds", 5, "Timed rounds.")
 
 
-def one_by_one(answer: Callable[[list[str]], object], texts: list[str]) -> None:
-    for text in texts:
-        answer([text])
-
-
 def main(_: list[str]) -> None:
     model, peer = load(MODEL.value), SentenceTransformer(DEFAULT_CHECKPOINT, device="cpu")
-    everything = read_dataset(DATA.value).texts
-    texts = [everything[row] for row in np.random.default_rng(0).permutation(len(everything))]
-    texts, few = texts[: TEXTS.value], texts[:200]
+    texts = sample_texts(str(DATA.value), TEXTS.value)
+    few = texts[:200]
     encode = partial(peer.encode, show_progress_bar=False)
     sizes = (32, 64, 128, 256)
     size = min(sizes, key=lambda size: timed(partial(encode, texts[:2048], batch_size=size)))

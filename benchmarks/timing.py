@@ -2,12 +2,15 @@
 
 import os
 import platform
+import random
 import statistics
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
 from typing import NamedTuple
+
+from jaxintent.io.datasets import read_dataset
 
 
 def take_turns(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
@@ -24,6 +27,17 @@ def timed(job: Callable[[], object]) -> float:
     started = time.perf_counter()
     job()
     return time.perf_counter() - started
+
+
+def one_by_one(answer: Callable[[list[str]], object], texts: list[str]) -> None:
+    for text in texts:
+        answer([text])
+
+
+def sample_texts(source: str, count: int) -> list[str]:
+    """Distinct training texts, at random."""
+    texts = sorted(set(read_dataset(source).texts))
+    return random.Random(0).sample(texts, min(count, len(texts)))
 
 
 class Cost(NamedTuple):
