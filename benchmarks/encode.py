@@ -49,7 +49,7 @@ def onnx_encoder() -> Callable[..., np.ndarray]:
 def main(_: list[str]) -> None:
     texts = sample_texts(str(DATA.value), TEXTS.value)
     torch_model = SentenceTransformer(DEFAULT_CHECKPOINT, device="cpu")
-    peers = {
+    peers: dict[str, Callable[..., np.ndarray]] = {
         "sentence-transformers": partial(torch_model.encode, show_progress_bar=False),
         "ONNX Runtime": onnx_encoder(),
     }

@@ -1,6 +1,6 @@
 """Our whole `train` process beside SetFit's and fastText's, for time and test accuracy.
 
-    python -m benchmarks.peers --data DATA/fewshot/BANKING77 --split train_10 --peers setfit,fasttext
+    python -m benchmarks.peers --data DATA/fewshot/BANKING77 --split train_10
 
 SetFit tunes the same MiniLM, with the 5 pair iterations at which it is quickest. fastText gets word
 pairs, character n-grams, and the rate and epochs that do best on the validation split; only its

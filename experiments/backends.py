@@ -74,7 +74,7 @@ def embedded(run: Run, out: Path) -> Callable[[Sequence[str]], np.ndarray]:
     if not path.exists():
         splits = [run.split, "test", *(["valid"] if has_split(run.data, "valid") else [])]
         examples = Dataset(row for split in splits for row in read_dataset(run.data, split=split))
-        write_export(SentenceEncoder(**settings).export(examples)[0], path)
+        write_export(SentenceEncoder(**settings).export(examples.texts, examples.intents)[0], path)
     return _lookup(path)
 
 

@@ -29,7 +29,7 @@ def main(out: Path) -> None:
     ]
     grid = product(sets, range(SEEDS.value), rows)
     runs = (replace(base, seed=seed, row=row, **rows[row]) for base, seed, row in grid)
-    runner.run_all(runs, out, runner.WORKERS.value)
+    runner.run_all(runs, out)
 
 
 if __name__ == "__main__":

@@ -50,11 +50,11 @@ def runs_with_dev() -> Iterator[Run]:
 
 def main(out: Path) -> None:
     runs = list(runs_with_dev())
-    runner.run_all(runs, out, runner.WORKERS.value)
+    runner.run_all(runs, out)
     # With all the data there is no dev set: each run stops at its 80% twin's best epoch.
     twins = {run: result for run in runs if run.fraction == 0.8 and (result := run.result(out))}
     full = [replace(run, fraction=1.0, epochs=result["epoch"]) for run, result in twins.items()]
-    runner.run_all(full, out, runner.WORKERS.value)
+    runner.run_all(full, out)
 
 
 if __name__ == "__main__":

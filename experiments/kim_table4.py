@@ -39,7 +39,7 @@ def main(out: Path) -> None:
         replace(base, seed=seed, fraction=fraction, update_vectors=update, row=row, **rows[row])
         for seed, fraction, update, row in grid
     )
-    runner.run_all(runs, out, runner.WORKERS.value)
+    runner.run_all(runs, out)
 
 
 if __name__ == "__main__":

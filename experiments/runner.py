@@ -1,54 +1,65 @@
-"""Does the runs that are not done yet, in one process for each core."""
+"""Does the runs that are not done yet, and writes their results."""
 
 import json
-import multiprocessing
-import os
 import sys
-import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from absl import app, flags
-from threadpoolctl import threadpool_limits
 
+from experiments import engines
 from experiments.runs import Run
 from jaxintent.errors import InputError
 from jaxintent.io.atomic import replacing
 
 OUT = flags.DEFINE_string("out", None, "The folder for results.")
-WORKERS = flags.DEFINE_integer("workers", None, "Processes; by default one a core.", lower_bound=1)
+WORKERS = flags.DEFINE_integer(
+    "workers", None, "Processes; by default one a core, or one on an accelerator.", lower_bound=1
+)
+TOGETHER = flags.DEFINE_integer(
+    "together", None, "Runs that train together; 32 on an accelerator, else 1.", lower_bound=1
+)
+SCHEDULER = flags.DEFINE_string("scheduler", None, "A Dask scheduler's address, or its .json file.")
+_TOGETHER_ON_ACCELERATOR = 32
 
 
 class RunsFailedError(Exception):
     pass
 
 
-def run_all(runs: Iterable[Run], out: Path, workers: int | None = None) -> None:
+def run_all(runs: Iterable[Run], out: Path) -> None:
     """A run that fails is reported and does not stop the rest."""
     waiting = [run for run in dict.fromkeys(runs) if run.result(out) is None]
     if not waiting:
         return
-    cores = _cores()
-    workers = min(workers or len(cores), len(waiting))
-    context = multiprocessing.get_context("spawn")
-    shares = context.SimpleQueue()
-    for worker in range(workers):
-        shares.put(cores[worker % len(cores) :: workers])
+    accelerated = not SCHEDULER.value and engines.has_accelerator()
+    groups = _groups(waiting, TOGETHER.value or (_TOGETHER_ON_ACCELERATOR if accelerated else 1))
+    if SCHEDULER.value:
+        finished = engines.on_cluster(groups, out, SCHEDULER.value)
+    else:
+        workers = WORKERS.value or (1 if accelerated else len(engines.cores()))
+        finished = engines.in_processes(groups, out, min(workers, len(groups)))
     failures = 0
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (shares, out))
-    try:
-        futures = {pool.submit(_perform_and_write, run, out): run for run in waiting}
-        for number, future in enumerate(as_completed(futures), 1):
-            outcome = f"failed: {error}" if (error := future.exception()) else future.result()
-            failures += error is not None
-            name = futures[future].path(out).stem
-            print(f"[{number}/{len(waiting)}] {name} {outcome}", file=sys.stderr, flush=True)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    outcomes = (pair for group in finished for pair in zip(*group, strict=True))
+    for number, (run, outcome) in enumerate(outcomes, 1):
+        if isinstance(outcome, str):
+            failures, said = failures + 1, f"failed: {outcome}"
+        else:
+            with replacing(run.path(out)) as path:
+                path.write_text(json.dumps(outcome, indent=1))
+            said = f"intent accuracy {outcome['intent_accuracy']:.2%} in {outcome['seconds']:.0f} s"
+        print(f"[{number}/{len(waiting)}] {run.path(out).stem} {said}", file=sys.stderr, flush=True)
     if failures:
         raise RunsFailedError(f"{failures} of {len(waiting)} runs failed; the others are kept")
+
+
+def _groups(runs: list[Run], size: int) -> list[Sequence[Run]]:
+    """Runs that are likely to have equal shapes go together."""
+    alike = defaultdict(list)
+    for run in runs:
+        alike[size == 1 or (run.data, run.model, run.fraction, run.update_vectors)].append(run)
+    return [same[at : at + size] for same in alike.values() for at in range(0, len(same), size)]
 
 
 def launch(main: Callable[[Path], None]) -> None:
@@ -70,33 +81,3 @@ def run_binary(main: Callable[[], None]) -> None:
             sys.exit(2 if isinstance(error, InputError) else 1)
 
     app.run(guarded)
-
-
-def _cores() -> list[int]:
-    if hasattr(os, "sched_getaffinity"):
-        return sorted(os.sched_getaffinity(0))
-    return list(range(os.cpu_count() or 1))
-
-
-def _start_worker(shares: Any, out: Path) -> None:
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, shares.get())  # XLA sizes its thread pool by this.
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(out / "compiled"))
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.3")
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _perform_and_write(run: Run, out: Path) -> str:
-    from experiments.trial import perform  # JAX starts only once the worker has its cores.
-
-    with threadpool_limits(len(_cores())):
-        result = perform(run, out)
-    with replacing(run.path(out)) as path:
-        path.write_text(json.dumps(result, indent=1))
-    return f"intent accuracy {result['intent_accuracy']:.2%} in {result['seconds']:.0f} s"

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from jaxintent.io.archives import enclosing_zip
 from jaxintent.io.digests import file_sha256
 
 
@@ -25,6 +26,8 @@ class Run:
     update_vectors: bool = False
     epochs: int | None = None
     patience: int | None = None
+    learning_rate: float | None = None
+    precision: str | None = None  # of training's products; None is the device's default
     # A frozen encoder, and what is fitted on it or on TF-IDF.
     encoder: str | None = None
     vocabulary_size: int | None = None
@@ -59,7 +62,8 @@ class Run:
     def data_hashes(self) -> dict[str, str]:
         lexicons = *self.synonyms, *self.antonyms, *self.related
         sources = self.data, self.vectors, self.encoder, *lexicons
-        return {name: _sha256(Path(name)) for name in sources if name and Path(name).exists()}
+        paths = {name: enclosing_zip(Path(name)) or Path(name) for name in sources if name}
+        return {name: _sha256(path) for name, path in paths.items() if path.exists()}
 
     def result(self, out: Path) -> dict[str, Any] | None:
         """What it gave, if it has finished on the files as they are now."""

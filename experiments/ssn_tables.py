@@ -82,20 +82,20 @@ def tune(row: str, settings: dict[str, Any], out: Path) -> None:
         for run in runs
         if run.seed == 0
     }
-    runner.run_all((t for some in trials.values() for t in some), out, runner.WORKERS.value)
+    runner.run_all((t for some in trials.values() for t in some), out)
     best = {
         run.data: max(some, key=lambda trial: (trial.result(out) or {})["valid_accuracy"])
         for run, some in trials.items()
     }
     chosen = (replace(r, standardise=best[r.data].standardise, C=best[r.data].C) for r in runs)
-    runner.run_all(chosen, out, runner.WORKERS.value)
+    runner.run_all(chosen, out)
 
 
 def main(out: Path) -> None:
-    runner.run_all((run for run in paper_runs() if run.fraction == 1), out, runner.WORKERS.value)
+    runner.run_all((run for run in paper_runs() if run.fraction == 1), out)
     for row, settings in encoder_rows().items() if ENCODER.value else ():
         tune(row, settings, out)
-    runner.run_all(sorted(paper_runs(), key=lambda run: run.seed), out, runner.WORKERS.value)
+    runner.run_all(sorted(paper_runs(), key=lambda run: run.seed), out)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ python -m experiments.sweep --data DIR --out OUT --model joint --seeds 0,1,2 --f
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,8 @@ from jaxintent.io.datasets import read_dataset
 flags.DEFINE_multi_string("data", None, "A data set with train and test splits.", required=True)
 flags.DEFINE_list("seeds", "0", "Seeds.")
 flags.DEFINE_list("fractions", "1", "Shares of the training split.")
+flags.DEFINE_list("learning_rates", None, "Peak learning rates; by default the model's.")
+flags.DEFINE_enum("precision", None, ["float32", "bfloat16"], "Of training's matrix products.")
 flags.DEFINE_multi_string("vectors", None, "A source of word vectors; repeat it to compare.")
 flags.DEFINE_enum("model", "joint", ["joint", "ssn", "hybrid"], "The model.")
 flags.DEFINE_string("encoder", None, "The sentence encoder of ssn.")
@@ -61,17 +62,22 @@ def main(out: Path) -> None:
             read_dataset(data, split=split)
     names = "model", "preset", "split", "epochs", "patience", "update_vectors", "vocabulary_size"
     settings = {name: FLAGS[name].value for name in names}
+    settings["precision"] = FLAGS.precision
+    rates = _numbers("learning_rates", float, lambda r: r > 0) if FLAGS.learning_rates else [None]
     settings["encoder"] = FLAGS.encoder and _absolute(FLAGS.encoder)
     for name in ("synonyms", "antonyms", "related"):
         settings[name] = tuple(map(_absolute, FLAGS[name].value))
     if foreign := [name for name in _NOT_FOR[FLAGS.model] if settings[name]]:
         raise InputError(f"--model {FLAGS.model} does not take --{foreign[0]}")
     sources = [source and _absolute(source) for source in FLAGS.vectors or [None]]
+    if FLAGS.learning_rates and FLAGS.model == "ssn":
+        raise InputError("--model ssn does not take --learning_rates")
+    grid = product(map(_absolute, FLAGS.data), sources, fractions, rates, seeds)
     runs = (
-        replace(Run(_absolute(data), **settings), fraction=fraction, seed=seed, vectors=vectors)
-        for data, vectors, fraction, seed in product(FLAGS.data, sources, fractions, seeds)
+        Run(data, fraction=fraction, seed=seed, vectors=vectors, learning_rate=rate, **settings)
+        for data, vectors, fraction, rate, seed in grid
     )
-    runner.run_all(runs, out, runner.WORKERS.value)
+    runner.run_all(runs, out)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,9 @@
 import platform
 import time
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,19 +23,23 @@ from jaxintent.errors import InputError
 from jaxintent.evaluation.metrics import Parser, evaluate, score_predictions
 from jaxintent.io import datasets, lexicons
 from jaxintent.models.loading import model_class
-from jaxintent.text.examples import Example
+from jaxintent.text.examples import Dataset, Example
 from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.tokens import fold
 from jaxintent.text.vectors import WordVectors, unit_rows
+from jaxintent.training.devices import products_in
 
 _PACKAGES = "jaxintent", "jax", "flax", "optax", "numpy", "scikit-learn"
-_read_dataset, _read_lexicon = cache(datasets.read_dataset), cache(lexicons.read_lexicon)
 
 
 def perform(run: Run, out: Path) -> dict[str, Any]:
     started, hashes = time.perf_counter(), run.data_hashes()
     train, valid = splits(run)
-    model, test = _fit(run, train, valid, out), _read_dataset(run.data, split="test")
+    with products_in(run.precision) if run.precision else nullcontext():
+        model, test = (
+            _fit(run, train, valid, out),
+            _read(run, datasets.read_dataset, run.data, split="test"),
+        )
     predictions = model.parse(test.texts)
     return {
         **score_predictions(test, predictions).to_dict(),
@@ -54,6 +59,16 @@ def perform(run: Run, out: Path) -> dict[str, Any]:
     }
 
 
+def _read(run: Run, reader: Callable[..., Any], *sources: str, **options: Any) -> Any:
+    """A worker may outlive a sweep, so what it read holds only while the files are unchanged."""
+    return _read_once(tuple(run.data_hashes().items()), reader, *sources, **options)
+
+
+@lru_cache(32)
+def _read_once(hashes: tuple, reader: Callable[..., Any], *sources: str, **options: Any) -> Any:
+    return reader(*sources, **options)
+
+
 def _fit(run: Run, train: list[Example], valid: list[Example], out: Path) -> Parser:
     if run.model in NETS:
         return fit_baseline(run.model, train, valid, run.seed, run.epochs)
@@ -61,7 +76,9 @@ def _fit(run: Run, train: list[Example], valid: list[Example], out: Path) -> Par
         return fit_backend(run, train, out)
     model = model_class(run.model)()
     settings = {k: v for k, v in vars(run).items() if k in model.get_params() and v is not None}
-    lexicon = _read_lexicon(
+    lexicon = _read(
+        run,
+        lexicons.read_lexicon,
         synonyms=run.synonyms,
         antonyms=run.antonyms,
         related=run.related,
@@ -71,14 +88,15 @@ def _fit(run: Run, train: list[Example], valid: list[Example], out: Path) -> Par
         settings["vectors"] = _control_vectors(run, train, lexicon)
     elif lexicon:
         settings["lexicon"] = lexicon
-    return model.set_params(**settings).fit(train, valid=valid)
+    definitions = _read(run, datasets.read_dataset, run.data, split=run.split).definitions
+    return model.set_params(**settings).fit(Dataset(train, definitions), valid=valid)
 
 
 def splits(run: Run) -> tuple[list[Example], list[Example]]:
     """Training and validation rows. For one seed, a smaller fraction is part of a larger one."""
-    pool = list(_read_dataset(run.data, split=run.split))[: run.max_examples]
+    pool = list(_read(run, datasets.read_dataset, run.data, split=run.split))[: run.max_examples]
     has_valid = datasets.has_split(run.data, "valid")
-    valid = list(_read_dataset(run.data, split="valid")) if has_valid else []
+    valid = list(_read(run, datasets.read_dataset, run.data, split="valid")) if has_valid else []
     if run.dev_share is not None:
         pool += valid
     pool = [pool[row] for row in np.random.default_rng(run.seed).permutation(len(pool))]

@@ -8,7 +8,10 @@ if TYPE_CHECKING:
     from jaxintent.embeddings.enrichment import enrich as enrich
     from jaxintent.embeddings.glove import train_glove as train_glove
     from jaxintent.errors import InputError as InputError
+    from jaxintent.evaluation.comparison import compare as compare
+    from jaxintent.evaluation.crossval import cross_validate as cross_validate
     from jaxintent.evaluation.metrics import evaluate as evaluate
+    from jaxintent.evaluation.report import write_report as write_report
     from jaxintent.io.datasets import read_dataset as read_dataset
     from jaxintent.io.lexicons import read_lexicon as read_lexicon
     from jaxintent.io.vectors import read_vectors as read_vectors
@@ -17,6 +20,10 @@ if TYPE_CHECKING:
     from jaxintent.models.joint import JointClassifier as JointClassifier
     from jaxintent.models.loading import load as load
     from jaxintent.models.ssn import SSNClassifier as SSNClassifier
+    from jaxintent.text.definitions import Definitions as Definitions
+    from jaxintent.text.definitions import Lookup as Lookup
+    from jaxintent.text.definitions import Pattern as Pattern
+    from jaxintent.text.definitions import Synonym as Synonym
     from jaxintent.text.examples import Dataset as Dataset
     from jaxintent.text.examples import Entity as Entity
     from jaxintent.text.examples import Example as Example
@@ -36,6 +43,13 @@ _HOMES = {
     "SentenceEncoder": "embeddings.encoders",
     "Prediction": "text.predictions",
     "evaluate": "evaluation.metrics",
+    "cross_validate": "evaluation.crossval",
+    "compare": "evaluation.comparison",
+    "write_report": "evaluation.report",
+    "Definitions": "text.definitions",
+    "Lookup": "text.definitions",
+    "Pattern": "text.definitions",
+    "Synonym": "text.definitions",
     "load": "models.loading",
     "read_dataset": "io.datasets",
     "enrich": "embeddings.enrichment",

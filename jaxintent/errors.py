@@ -1,5 +1,6 @@
 """What the user can mend."""
 
+from importlib.util import find_spec
 from numbers import Integral
 
 
@@ -20,3 +21,9 @@ def check_whole(least: int, **settings: object) -> None:
     for name, value in settings.items():
         if not (int(value) >= least if isinstance(value, Integral) else value is None and least):
             raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")
+
+
+def require(extra: str, *modules: str) -> None:
+    """Refuses, with the line that installs it, where an extra is missing."""
+    if missing := [name for name in modules if not find_spec(name)]:
+        raise InputError(f'this needs {missing[0]}: pip install "jaxintent[{extra}]"')

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from jaxintent.cli.evaluate import summary
 from jaxintent.cli.models import KINDS, estimator
-from jaxintent.cli.predict import describe
+from jaxintent.cli.summaries import headline, one_line
 from jaxintent.errors import InputError
 
 ASSISTANT_DATA = Path(__file__).parent.parent / "data" / "assistant"
@@ -41,8 +40,8 @@ def demo(vectors: str | None, kind: str | None, out: Path | None) -> None:
             raise
         click.echo(f"warning: {error.__cause__}; using --model joint --vectors learned", err=True)
         model = estimator("joint", vectors="learned").fit(train)
-    click.echo(f"\nOn held-out rows:\n{summary(evaluate(model, test))}\n")
+    click.echo(f"\nOn held-out rows:\n{headline(evaluate(model, test))}\n")
     for prediction in model.parse(_SENTENCES):
-        click.echo(f"> {prediction.text}\n  {describe(prediction)}")
+        click.echo(f"> {prediction.text}\n  {one_line(prediction)}")
     if out:
         model.save(out)

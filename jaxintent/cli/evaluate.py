@@ -1,51 +1,172 @@
-"""`jaxintent evaluate`"""
+"""`jaxintent evaluate`, `crossval` and `compare`"""
 
 import json
 import sys
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from jaxintent.cli import summaries
+from jaxintent.cli.models import estimator, loaded, model_options
+from jaxintent.cli.options import (
+    data_options,
+    examples_option,
+    json_option,
+    out_of_scope_option,
+    refusal_option,
+)
+from jaxintent.errors import InputError, require
+
 if TYPE_CHECKING:
     from jaxintent.evaluation.metrics import Evaluation
+    from jaxintent.io.formats.reading import Options
 
 
-@click.command()
-@click.argument("model")
-@click.argument("data")
-@click.option("--split", metavar="NAME", help="The split of DATA to score.  [default: test]")
-@click.option("--json", "as_json", is_flag=True, help="Every figure, as one JSON object.")
-@click.option(
+def _checked_report(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    if path:
+        require("report", "jinja2")
+        if path.suffix.lower() not in (".html", ".htm"):
+            raise InputError("--report must name an .html file", path)
+    return path
+
+
+_report_option = click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    callback=_checked_report,
+    help="Also write a report, as one file.",
+)
+_fail_under_option = click.option(
     "--fail-under",
     type=click.FloatRange(0, 1),
     metavar="ACCURACY",
     help="Exit with status 1 if intent accuracy is under this fraction.",
 )
+_test_split_option = click.option("--split", metavar="NAME", help="DATA's split.  [default: test]")
+
+
+@click.command()
+@click.argument("model")
+@click.argument("data")
+@_test_split_option
+@json_option
+@_report_option
+@examples_option
+@_fail_under_option
+@out_of_scope_option
+@refusal_option
+@data_options
 def evaluate(
-    model: str, data: str, split: str | None, as_json: bool, fail_under: float | None
+    model: str,
+    data: str,
+    split: str | None,
+    as_json: bool,
+    report: Path | None,
+    examples: tuple[str, ...],
+    fail_under: float | None,
+    out_of_scope: str | None,
+    refusal_rate: float | None,
+    reading: "Options",
 ) -> None:
     """Score MODEL on DATA."""
-    from jaxintent.io.datasets import read_dataset
+    from jaxintent.io.datasets import read_with
 
-    examples = read_dataset(data, split=split, default="test")
+    if examples and not report:
+        raise InputError("--examples is for --report")
+    rows, known = read_with(reading, [data], split, "test"), read_with(reading, examples)
 
+    from jaxintent.embeddings.cache import EmbeddingCache
     from jaxintent.evaluation import metrics
-    from jaxintent.models.loading import load
 
-    result = metrics.evaluate(load(model), examples)
-    click.echo(json.dumps(result.to_dict()) if as_json else summary(result))
-    if fail_under is not None and result.intent_accuracy < fail_under:
-        click.echo(f"intent accuracy {result.intent_accuracy:.4f} is under {fail_under}", err=True)
+    fitted = loaded(model, refusal_rate)
+    if report:
+        fitted.remember(EmbeddingCache(on_disk=False, reads_disk=True))
+    result = metrics.evaluate(fitted, rows, out_of_scope)
+    click.echo(json.dumps(result.to_dict()) if as_json else summaries.evaluation(result))
+    if report:
+        from jaxintent.evaluation.report import write_report
+
+        write_report(result, report, fitted, known, f"{Path(model).name} on {Path(data).name}")
+    _check_accuracy(result, fail_under)
+
+
+@click.command()
+@click.argument("data", nargs=-1, required=True)
+@click.option("--folds", type=click.IntRange(2), default=5, show_default=True)
+@click.option("--split", metavar="NAME", help="DATA's split.  [default: train]")
+@json_option
+@_report_option
+@_fail_under_option
+@data_options
+@model_options
+def crossval(
+    data: tuple[str, ...],
+    folds: int,
+    split: str | None,
+    as_json: bool,
+    report: Path | None,
+    fail_under: float | None,
+    reading: "Options",
+    **settings: Any,
+) -> None:
+    """Score DATA with models that each leave out a part of it."""
+    from jaxintent.io.datasets import read_with
+
+    rows = read_with(reading, data, split)
+
+    from jaxintent.evaluation.crossval import cross_validate
+
+    result = cross_validate(estimator(language=reading.language, **settings), rows, folds)
+    click.echo(json.dumps(result.to_dict()) if as_json else summaries.cross_validation(result))
+    if report:
+        from jaxintent.evaluation.report import write_report
+
+        names = ", ".join(Path(source).name for source in data)
+        write_report(result, report, title=f"{folds}-fold cross-validation on {names}")
+    _check_accuracy(result.evaluation, fail_under)
+
+
+@click.command()
+@click.argument("old_model")
+@click.argument("new_model")
+@click.argument("data")
+@_test_split_option
+@json_option
+@click.option("--fail-if-worse", is_flag=True, help="Exit with 1 if NEW is worse, at p <= 0.05.")
+@click.option(
+    "--max-broken", type=click.IntRange(0), metavar="N", help="Exit with 1 if more broke."
+)
+@out_of_scope_option
+@data_options
+def compare(
+    old_model: str,
+    new_model: str,
+    data: str,
+    split: str | None,
+    as_json: bool,
+    fail_if_worse: bool,
+    max_broken: int | None,
+    out_of_scope: str | None,
+    reading: "Options",
+) -> None:
+    """List the rows of DATA that NEW_MODEL mends and breaks."""
+    from jaxintent.io.datasets import read_with
+
+    rows = read_with(reading, [data], split, "test")
+
+    from jaxintent.evaluation import comparison
+
+    result = comparison.compare(loaded(old_model), loaded(new_model), rows, out_of_scope)
+    click.echo(json.dumps(result.to_dict()) if as_json else summaries.comparison(result))
+    too_many = max_broken is not None and len(result.broken) > max_broken
+    if too_many or (fail_if_worse and result.is_worse()):
+        click.echo(f"the new model breaks {len(result.broken):,} rows", err=True)
         sys.exit(1)
 
 
-def summary(result: "Evaluation") -> str:
-    scores = {
-        "intent accuracy": result.intent_accuracy,
-        "intent macro F1": result.intent_macro_f1,
-        "slot F1": result.slot_f1,
-        "frame accuracy": result.frame_accuracy,
-        "calibration error": result.calibration_error,
-    }
-    rows = [f"{name:18}{score:8.2%}" for name, score in scores.items() if score is not None]
-    return "\n".join([f"{'examples':18}{result.examples:8,}", *rows])
+def _check_accuracy(result: "Evaluation", least: float | None) -> None:
+    if least is not None and result.intent_accuracy < least:
+        click.echo(f"intent accuracy {result.intent_accuracy:.4f} is under {least}", err=True)
+        sys.exit(1)

@@ -10,8 +10,9 @@ from jaxintent.cli.data import check, convert
 from jaxintent.cli.demo import demo
 from jaxintent.cli.download import download
 from jaxintent.cli.encoders import embed, nli
-from jaxintent.cli.evaluate import evaluate
+from jaxintent.cli.evaluate import compare, crossval, evaluate
 from jaxintent.cli.predict import predict
+from jaxintent.cli.serve import serve
 from jaxintent.cli.train import train
 from jaxintent.cli.vectors import enrich, glove, inspect
 from jaxintent.errors import InputError
@@ -38,7 +39,7 @@ def main() -> None:
     """Intent detection and slot filling in JAX."""
 
 
-for command in (train, predict, evaluate, check, convert, demo):
+for command in (train, predict, evaluate, crossval, compare, serve, check, convert, demo):
     main.add_command(command)
 for command in (enrich, inspect, glove, embed, nli, download):
     main.add_command(command)

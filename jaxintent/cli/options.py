@@ -33,6 +33,9 @@ refusal_option = click.option(
     metavar="SHARE",
     help="The share of in-scope text to refuse; 0 refuses none.  [default: 0.03, or the model's]",
 )
+examples_option = click.option(
+    "--examples", multiple=True, metavar="DATA", help="Training data, to show the nearest rows of."
+)
 encoder_options = together(
     click.option(
         "--encoder",
@@ -61,6 +64,10 @@ def data_options(command: Command) -> Command:
     def with_reading(**arguments: Any) -> None:
         from jaxintent.io.formats.reading import Options
 
+        try:
+            b"\0\0\0\0".decode(arguments["encoding"] or "utf-8", "ignore")
+        except LookupError:
+            raise click.BadParameter("not a text encoding", param_hint="--encoding") from None
         command(reading=Options(**{name: arguments.pop(name) for name in _READING}), **arguments)
 
     options = (

@@ -4,59 +4,107 @@ import codecs
 import io
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from jaxintent.cli import summaries
+from jaxintent.cli.models import loaded
+from jaxintent.cli.options import data_options, examples_option, refusal_option
+from jaxintent.cli.terminal import printable
 from jaxintent.errors import InputError
 from jaxintent.text.examples import MAX_CHARACTERS, check_text
 
 if TYPE_CHECKING:
+    from jaxintent.io.formats.reading import Options
     from jaxintent.models.base import IntentClassifier
     from jaxintent.text.predictions import Prediction
 
-_READ_BYTES = 1 << 20
+Reasons = dict[str, list[Any]]
+
+_READ_BYTES, _LINES_AT_ONCE = 1 << 20, 8192
 
 
 @click.command()
 @click.argument("model")
 @click.argument("texts", nargs=-1, metavar="[TEXT]...")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
-def predict(model: str, texts: tuple[str, ...], as_json: bool) -> None:
+@click.option("--intents", metavar="A,B", help="Choose only among these intents.")
+@click.option("--explain", is_flag=True, help="Show the words that decided, and near --examples.")
+@examples_option
+@refusal_option
+@data_options
+def predict(
+    model: str,
+    texts: tuple[str, ...],
+    as_json: bool,
+    intents: str | None,
+    explain: bool,
+    examples: tuple[str, ...],
+    refusal_rate: float | None,
+    reading: "Options",
+) -> None:
     """Parse each TEXT, or each line of standard input."""
-    from jaxintent.models.loading import load
-
-    loaded = load(model)
-    groups: Iterable[list[str]] = [list(texts)] if texts else _arriving_lines(sys.stdin.buffer)
+    if examples and not explain:
+        raise InputError("--examples is for --explain")
+    fitted = loaded(model, refusal_rate)
+    allowed = None if intents is None else [n.strip() for n in intents.split(",") if n.strip()]
+    fitted.parse([], allowed)  # A wrong name is refused before any line is read.
+    reasons = _explainer(fitted, examples, reading) if explain else lambda prediction: {}
+    show = _as_json if as_json else _for_people
+    groups = [list(texts)] if texts else _arriving_lines(sys.stdin.buffer, reading.encoding)
     done = refused = 0
     for group in groups:
-        answers = _answers(loaded, group, "text" if texts else "line", done + 1)
-        done += len(group)
-        for answer in answers:
+        lines = []
+        for answer in _answers(fitted, group, allowed, "text" if texts else "line", done + 1):
             if isinstance(answer, InputError):
                 refused += 1
                 click.echo(f"error: {answer}", err=True)
-        click.echo("\n".join(map(_as_json if as_json else describe, answers)))
+                lines.append(json.dumps({"error": str(answer)}) if as_json else f"error: {answer}")
+            else:
+                lines.append(show(answer, reasons(answer)))
+        done += len(group)
+        click.echo("\n".join(lines))
     sys.exit(2 if refused else 0)
 
 
-def describe(answer: "Prediction | InputError") -> str:
-    """One line for people: the intent, its confidence and the slots."""
-    if isinstance(answer, InputError):
-        return f"error: {answer}"
-    slots = "".join(f"  {entity.entity}={entity.value!r}" for entity in answer.entities)
-    return f"{answer.intent.name} ({answer.intent.confidence:.2f}){slots}"
+def _explainer(
+    model: "IntentClassifier", examples: tuple[str, ...], reading: "Options"
+) -> Callable[["Prediction"], Reasons]:
+    from jaxintent.embeddings.cache import EmbeddingCache
+    from jaxintent.evaluation.explanation import Neighbours, deciding_words
+    from jaxintent.io.datasets import read_with
+
+    neighbours = None
+    if examples:
+        model.remember(EmbeddingCache(on_disk=False, reads_disk=True))
+        neighbours = Neighbours(model, read_with(reading, examples))
+        model.remember(None)
+
+    def reasons(prediction: "Prediction") -> Reasons:
+        near = {"neighbours": neighbours.of([prediction.text])[0]} if neighbours else {}
+        return {"words": deciding_words(model, prediction), **near}
+
+    return reasons
 
 
-def _as_json(answer: "Prediction | InputError") -> str:
-    return json.dumps(
-        {"error": str(answer)} if isinstance(answer, InputError) else answer.to_dict()
-    )
+def _for_people(prediction: "Prediction", reasons: Reasons) -> str:
+    words = ", ".join(f"{word.text} {word.weight:+.1f}" for word in reasons.get("words", ()))
+    lines = [f"  decided by: {words}"] if words else []
+    for text, intent, similarity in reasons.get("neighbours", ()):
+        lines.append(f"  near ({similarity:.2f}): {text}  [{intent}]")
+    first = summaries.coloured if sys.stdout.isatty() else summaries.one_line
+    return "\n".join([first(prediction), *map(printable, lines)])
+
+
+def _as_json(prediction: "Prediction", reasons: Reasons) -> str:
+    listed = {name: [item._asdict() for item in items] for name, items in reasons.items()}
+    return json.dumps(prediction.to_dict() | ({"explanation": listed} if listed else {}))
 
 
 def _answers(
-    model: "IntentClassifier", texts: list[str], unit: str, first: int
+    model: "IntentClassifier", texts: list[str], intents: list[str] | None, unit: str, first: int
 ) -> "list[Prediction | InputError]":
     errors = {}
     for number, text in enumerate(texts, first):
@@ -64,19 +112,19 @@ def _answers(
             check_text(text, f"{unit} {number}")
         except InputError as error:
             errors[number] = error
-    parsed = iter(model.parse([t for n, t in enumerate(texts, first) if n not in errors]))
+    parsed = iter(model.parse([t for n, t in enumerate(texts, first) if n not in errors], intents))
     return [errors.get(number) or next(parsed) for number in range(first, first + len(texts))]
 
 
-def _arriving_lines(stream: Any) -> Iterator[list[str]]:
+def _arriving_lines(stream: Any, encoding: str | None) -> Iterator[list[str]]:
     """The lines that have arrived so far: many at once from a file, one by one from a person."""
-    utf8 = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
-    decoder = io.IncrementalNewlineDecoder(utf8, translate=True)
+    characters = codecs.getincrementaldecoder(encoding or "utf-8-sig")("surrogateescape")
+    decoder = io.IncrementalNewlineDecoder(characters, translate=True)
     unfinished = ""
     while data := stream.read1(_READ_BYTES):
         *lines, unfinished = (unfinished + decoder.decode(data)).split("\n")
         unfinished = unfinished[: MAX_CHARACTERS + 1]  # enough to be refused
-        if lines:
-            yield lines
+        for first in range(0, len(lines), _LINES_AT_ONCE):
+            yield lines[first : first + _LINES_AT_ONCE]
     if rest := unfinished + decoder.decode(b"", final=True):
         yield [rest.removesuffix("\n")]

@@ -63,7 +63,8 @@ def train(
 
 def _remarks(fitted: Any, examples: "Dataset") -> Iterator[str]:
     if name := fitted.checkpoint_:
-        yield f"Chose the {'multilingual' if 'multilingual' in name else 'English'} encoder, {name}."
+        language = "multilingual" if "multilingual" in name else "English"
+        yield f"Chose the {language} encoder, {name}."
     if coverage := getattr(fitted, "coverage_", None):
         yield f"{coverage}."
     if fitted.kind == "ssn" and any(example.entities for example in examples):

@@ -1,6 +1,7 @@
 """BiLSTM-max (Conneau et al. 2017): the maximum over time of both directions' states."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -16,9 +17,10 @@ from jaxintent.embeddings.table import WordTable
 from jaxintent.errors import InputError
 from jaxintent.io.model_folder import SavedModel, prefixed, under
 from jaxintent.kernels.lstm import WAYS
-from jaxintent.text.corpus import ranges, starts_of
+from jaxintent.text.corpus import padded, ranges, starts_of
 from jaxintent.text.trie import trie_steps
 from jaxintent.training.compiling import jit
+from jaxintent.training.devices import products_in
 
 # Room for sentences, and for their distinct words, in one pass. No other size is compiled.
 _ROOMS = (64, 512, *range(2048, 16_385, 2048))
@@ -28,6 +30,7 @@ _ROOMS = (64, 512, *range(2048, 16_385, 2048))
 class BiLSTMMax:
     weights: Weights
     words: EncoderWords
+    precision: str = "float32"
 
     kind = "bilstm-max"
 
@@ -49,14 +52,29 @@ class BiLSTMMax:
         """[texts, 2 units]. A text with nothing to read gives zeros."""
         vectors, numbers, lengths, _ = self.words.number(texts)
         encoded, starts = np.empty((len(texts), self.width), np.float32), starts_of(lengths)
-        for group in _groups(np.arange(len(texts)), numbers, starts, lengths):
+
+        def encode_share(device: int, share: np.ndarray) -> None:
+            with products_in(self.precision):
+                for group in _groups(share, numbers, starts, lengths):
+                    encode_group(self._on_devices[device], group)
+
+        def encode_group(weights: Weights, group: np.ndarray) -> None:
             sizes = lengths[group]
             distinct, own = np.unique(numbers[ranges(starts[group], sizes)], return_inverse=True)
             backward = np.repeat(2 * starts_of(sizes) + sizes - 1, sizes) - np.arange(len(own))
             halves = np.split(encoded, 2, axis=1)
             for way, read, half in zip(WAYS, (own, own[backward]), halves, strict=True):
-                half[group] = self._peaks(way, vectors[distinct], read, sizes)
+                half[group] = _peaks(weights, way, vectors[distinct], read, sizes)
                 on_share(len(group) / len(texts) / 2)
+
+        # A tree of prefixes does not split, so each device takes a share of the sentences.
+        devices = min(jax.local_device_count(), 1 + len(texts) // _ROOMS[0])
+        if devices == 1:
+            encode_share(0, np.arange(len(texts)))
+        else:
+            with ThreadPoolExecutor(devices) as threads:
+                shares = np.array_split(np.argsort(np.array(texts, object)), devices)
+                list(threads.map(encode_share, range(devices), shares))
         encoded[lengths == 0] = 0
         return encoded
 
@@ -70,20 +88,19 @@ class BiLSTMMax:
         return cls(under("lstm", saved.arrays), EncoderWords(table))
 
     @cached_property
-    def _on_device(self) -> Weights:
-        return jax.device_put(self.weights)
+    def _on_devices(self) -> list[Weights]:
+        return [jax.device_put(self.weights, device) for device in jax.local_devices()]
 
-    def _peaks(
-        self, way: str, vectors: np.ndarray, numbers: np.ndarray, lengths: np.ndarray
-    ) -> np.ndarray:
-        weights = self._on_device
-        room = next(room for room in _ROOMS if room >= max(len(vectors), len(lengths)))
-        vectors = np.pad(vectors, [(0, room - len(vectors)), (0, 0)])
-        drives, states = _begin(weights[f"{way}_vector"], weights[f"{way}_bias"], vectors)
-        for step in trie_steps(numbers, lengths):
-            states.peak.block_until_ready()  # so that Ctrl-C is heard
-            states = _extend(weights[f"{way}_recurrent"], drives, states, *step)
-        return np.asarray(states.peak)[: len(lengths)]
+
+def _peaks(
+    weights: Weights, way: str, vectors: np.ndarray, numbers: np.ndarray, lengths: np.ndarray
+) -> np.ndarray:
+    room = next(room for room in _ROOMS if room >= max(len(vectors), len(lengths)))
+    drives, states = _begin(weights[f"{way}_vector"], weights[f"{way}_bias"], padded(vectors, room))
+    for step in trie_steps(numbers, lengths):
+        states.peak.block_until_ready()  # so that Ctrl-C is heard
+        states = _extend(weights[f"{way}_recurrent"], drives, states, *step)
+    return np.asarray(states.peak)[: len(lengths)]
 
 
 def _groups(

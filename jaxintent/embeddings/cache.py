@@ -21,8 +21,8 @@ class EmbeddingCache:
     The disk is only ever a help: a store that is damaged, locked or read-only is done without.
     """
 
-    def __init__(self, on_disk: bool) -> None:
-        self.on_disk = on_disk
+    def __init__(self, on_disk: bool, reads_disk: bool = False) -> None:
+        self.on_disk, self.reads_disk = on_disk, on_disk or reads_disk
         self._known: dict[bytes, np.ndarray] = {}
 
     def __deepcopy__(self, memo: object) -> "EmbeddingCache":
@@ -33,8 +33,8 @@ class EmbeddingCache:
     ) -> np.ndarray:
         """`encoder` is a fingerprint. `encode` is given the texts that are new."""
         keys = [hashlib.sha256(f"{encoder}\n{text}".encode()).digest()[:16] for text in texts]
-        if self.on_disk:
-            self._read([key for key in keys if key not in self._known])
+        if self.reads_disk and (unknown := [key for key in keys if key not in self._known]):
+            self._read(unknown)
         if new := {k: text for k, text in zip(keys, texts, strict=True) if k not in self._known}:
             self._known.update(zip(new, encode(list(new.values())), strict=True))
             if self.on_disk:

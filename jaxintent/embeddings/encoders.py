@@ -29,7 +29,7 @@ from jaxintent.io.transformers import read_transformer
 from jaxintent.io.vectors import is_vector_path
 from jaxintent.progress import progress_bar
 from jaxintent.text.corpus import numbered
-from jaxintent.text.examples import Dataset, Texts, checked_texts
+from jaxintent.text.examples import Texts, checked_texts
 
 UNTRAINED = "untrained-bilstm"
 Encoder = BiLSTMMax | Transformer
@@ -46,6 +46,7 @@ class SentenceEncoder(TransformerMixin, BaseEstimator):
         vectors: for the last three, which are BiLSTMs, the word vectors.
         vocabulary_size: keep only this many leading words of `vectors`.
         hidden_size, seed: the units in each direction of "untrained-bilstm", and its weights' seed.
+        precision: "bfloat16" for matrix products is faster on an accelerator, and less exact.
         progress: show a progress bar on a terminal.
     """
 
@@ -57,6 +58,7 @@ class SentenceEncoder(TransformerMixin, BaseEstimator):
         vocabulary_size: int | None = None,
         hidden_size: int | None = None,
         seed: int = 0,
+        precision: str = "float32",
         progress: bool = False,
     ) -> None:
         self.encoder = encoder
@@ -64,6 +66,7 @@ class SentenceEncoder(TransformerMixin, BaseEstimator):
         self.vocabulary_size = vocabulary_size
         self.hidden_size = hidden_size
         self.seed = seed
+        self.precision = precision
         self.progress = progress
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
@@ -94,26 +97,26 @@ class SentenceEncoder(TransformerMixin, BaseEstimator):
                     checkpoint_file(source, "config.json")  # A mistyped path is named as such.
                 cause = "this encoder takes no --vectors or --vocabulary-size"
                 raise InputError(f"{cause}; they are for a BiLSTM, such as {UNTRAINED}", source)
-            return Transformer(*read_transformer(source))
+            return Transformer(*read_transformer(source), self.precision)
         if self.vectors is None:
             raise InputError("a BiLSTM encoder needs --vectors, such as a GloVe file", source)
         trained = None if source == UNTRAINED else _trained_weights(Path(source))
         words = EncoderWords.open(self.vectors, self.vocabulary_size, texts)
         units = self.hidden_size or PAPER_UNITS
-        return BiLSTMMax(trained or random_weights(words.table.width, units, self.seed), words)
+        weights = trained or random_weights(words.table.width, units, self.seed)
+        return BiLSTMMax(weights, words, self.precision)
 
     def fingerprint(self) -> str:
         """A hash of all that the vectors depend on."""
         return fingerprint(self._opened(), self._file_digest())
 
-    def export(self, examples: Dataset) -> tuple[Export, Coverage]:
-        """Reads only the word vectors that these examples need, and keeps none."""
-        texts = examples.texts
+    def export(self, texts: Sequence[str], intents: Sequence[str]) -> tuple[Export, Coverage]:
+        """Reads only the word vectors that these texts need, and keeps none."""
         with ThreadPoolExecutor(1) as thread:
             file_digest, encoder = thread.submit(self._file_digest), self.open(texts)
             digest = thread.submit(fingerprint, encoder, file_digest.result())
             embeddings = encode(encoder, texts, self.progress)
-        export = Export(embeddings, texts, examples.intents, digest.result())
+        export = Export(embeddings, texts, intents, digest.result())
         return export, encoder.coverage(texts)
 
     def _file_digest(self) -> str:
@@ -156,6 +159,7 @@ def fingerprint(encoder: Encoder, file_digest: str = "") -> str:
     if file_digest and isinstance(encoder, BiLSTMMax):
         empty = WordTable(no_words(encoder.words.table.width))
         encoder = replace(encoder, words=EncoderWords(empty))
+    digest.update(encoder.precision.removeprefix("float32").encode())
     saved = encoder.to_saved()
     digest.update(json.dumps([saved.kind, saved.description], sort_keys=True).encode())
     for name in sorted(saved.arrays):

@@ -26,6 +26,7 @@ from jaxintent.nets.nli import PairClassifier
 from jaxintent.progress import progress_bar
 from jaxintent.text.batches import Batch, Batcher
 from jaxintent.text.corpus import Corpus, numbered
+from jaxintent.training.devices import agreed, spread
 from jaxintent.training.loop import train
 from jaxintent.training.optimisers import Params, Recipe
 
@@ -79,6 +80,8 @@ def train_encoder(
     yield from list(position.history)
 
     def save() -> None:
+        if jax.process_index():
+            return
         arrays = flatten_dict(jax.device_get(kept), sep="/")
         description = job | {"position": asdict(position)}
         model_folder.write_model(out, SavedModel(ENCODER, description, arrays, {}))
@@ -86,7 +89,7 @@ def train_encoder(
     # The longest pairs get batches of their own, which leaves the rest many short lanes.
     longest = int(np.percentile(corpus.lengths, 98))
     batcher = Batcher(corpus.lengths, settings.batch_size, lengths_vary=False, cut=longest)
-    vectors = jax.device_put(sentences.vectors)
+    vectors = spread(sentences.vectors, all_hosts=True)
     while (epoch := len(position.history) + 1) <= epochs and position.rate >= _LEAST_RATE:
         pieces = list(_pieces(batcher.epoch(corpus, np.random.default_rng([settings.seed, epoch]))))
         with progress_bar(f"Epoch {epoch}", len(batcher), progress) as update:
@@ -97,12 +100,14 @@ def train_encoder(
             advance(sum(len(piece.seed) for piece in pieces[: position.pieces]))
             for piece in pieces[position.pieces :]:
                 rates, params = np.full(len(piece.seed), position.rate), kept["latest"]
-                [done] = train(pair_loss, _RECIPE, params, vectors, [[piece]], rates, advance)
+                [done] = train(
+                    pair_loss, _RECIPE, params, vectors, [[piece]], rates, advance, _split_lanes
+                )
                 if not np.isfinite(done.loss):
                     raise InputError(f"training diverged in epoch {epoch}; lower the learning rate")
-                kept["latest"], position.pieces = done.params, position.pieces + 1
+                kept["latest"], position.pieces = jax.device_get(done.params), position.pieces + 1
                 save()
-        if position.end_epoch(accuracy(kept["latest"], words, valid)):
+        if position.end_epoch(agreed(accuracy(kept["latest"], words, valid))):
             kept["best"] = kept["latest"]
         save()
         yield position.history[-1]
@@ -155,6 +160,15 @@ def _pieces(stacks: Iterator[Batch]) -> Iterator[Batch]:
     for stack in stacks:
         for first in range(0, len(stack.seed), _STEPS_PER_CHECKPOINT):
             yield Batch(*(array[first : first + _STEPS_PER_CHECKPOINT] for array in stack))
+
+
+def _split_lanes(stack: Batch) -> Batch:
+    """Each device gets as many lanes of every batch; empty ones make up the number."""
+    extra = [(0, 0), (0, 0), (0, -stack.words.shape[2] % jax.device_count())]
+    lanes = np.pad(stack.words, extra), np.pad(stack.segments, extra, constant_values=-1)
+    words, segments, tags = spread((*lanes, np.pad(stack.tags, extra)), axis=2, all_hosts=True)
+    vocabulary, intents, seed = spread((stack.vocabulary, stack.intents, stack.seed), None, True)
+    return Batch(vocabulary, words, segments, tags, intents, seed)
 
 
 def _digest(corpus: Corpus, vectors: np.ndarray, valid: Sequence[SentencePair]) -> str:

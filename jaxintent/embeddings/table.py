@@ -68,7 +68,8 @@ class Pieces:
         return sums / np.maximum(counts, 1, dtype=np.float32)[:, None]
 
 
-VectorSource = str | PathLike[str] | WordVectors | Pieces
+VectorSource = str | PathLike[str] | WordVectors
+TableSource = VectorSource | Pieces
 
 
 def unknown_piece(tokenizer: Tokenizer) -> int | None:
@@ -129,7 +130,7 @@ def no_words(width: int) -> WordVectors:
     return WordVectors([], np.zeros((0, width), np.float32))
 
 
-def open_table(source: VectorSource, wanted: Collection[str], spare: int) -> WordTable:
+def open_table(source: TableSource, wanted: Collection[str], spare: int) -> WordTable:
     """The table of a checkpoint, or of a file's `wanted` words and its `spare` first ones."""
     if isinstance(source, WordVectors):
         return WordTable(_folded(source))

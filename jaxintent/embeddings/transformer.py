@@ -21,8 +21,9 @@ from jaxintent.text.corpus import ranges, starts_of
 from jaxintent.text.packing import fill
 from jaxintent.text.vectors import unit_rows
 from jaxintent.training.compiling import jit
+from jaxintent.training.devices import products_in, spread
 
-_BULK_PLACES = 512
+_FEW_PLACES, _BULK_PLACES = 128, 512
 _TOKENIZED_AT_ONCE = 8192
 
 
@@ -39,6 +40,7 @@ class Transformer:
     layout: Layout
     weights: dict[str, np.ndarray]
     tokenizer_json: str
+    precision: str = "float32"
 
     kind = "transformer"
 
@@ -105,7 +107,7 @@ class Transformer:
 
         layers, names = range(self.layout.layers), kernels.Block._fields
         blocks = [kernels.Block(*(part(f"{layer}/{name}") for name in names)) for layer in layers]
-        return jax.device_put((part("norm"), blocks))
+        return spread((part("norm"), blocks))
 
     def _batches(self, sentences: list[list[int]]) -> Iterator[_Batch]:
         lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
@@ -125,12 +127,15 @@ class Transformer:
         """The sentences' vectors, and their means in the middle layer."""
         (norm, blocks), epsilon = self._on_device, self.layout.epsilon
         summed = self.weights["pieces"][batch.pieces] + self.weights["positions"][batch.positions]
-        hidden = middle = _norm(summed, *norm, epsilon)
-        segments, offsets = jnp.asarray(batch.segments), self._offsets(batch.pieces.shape[1])
-        for number, block in enumerate(blocks, 1):  # One program serves all, and compiles quickly.
-            hidden = _block(block, hidden, segments, offsets, epsilon)
-            if number == 2 * len(blocks) // 3:
-                middle = hidden
+        lanes, steps = batch.pieces.shape
+        axis = None if lanes % jax.local_device_count() else 0
+        hidden, segments = spread((summed, batch.segments), axis)
+        hidden = middle = _norm(hidden, *norm, epsilon)
+        with products_in(self.precision):
+            for number, block in enumerate(blocks, 1):  # One program serves all.
+                hidden = _block(block, hidden, segments, self._offsets(steps), epsilon)
+                if number == 2 * len(blocks) // 3:
+                    middle = hidden
         pooled = _pool(hidden, middle, segments, batch.positions, self.layout.pooling)
         return [np.asarray(layer)[batch.seats] for layer in pooled]
 
@@ -139,7 +144,7 @@ class Transformer:
             table = self.weights.get("distances")
             zeros = np.zeros((self.layout.heads, 1, 1), np.float32)
             offsets = zeros if table is None else table.T[:, _distance_buckets(steps)]
-            self._known_offsets[steps] = jax.device_put(offsets)
+            self._known_offsets[steps] = spread(offsets)
         return self._known_offsets[steps]
 
     @cached_property
@@ -158,12 +163,16 @@ def _in_pairs(forward: Callable[[_Batch], Any], batches: list[_Batch]) -> Iterat
 def _groups(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, int, int]]:
     """Sentences with the steps and lanes of their batches. Steps are powers of two."""
     needed = 2 ** np.ceil(np.log2(np.maximum(lengths, 16))).astype(int)
-    if lengths.sum() > 128:
+    if len(lengths) > 1 and lengths.sum() > 16:
         needed = np.where(needed <= 32, 32, np.maximum(needed, 128))
     for steps in np.unique(needed).tolist():
         (group,) = (needed == steps).nonzero()
-        bulk = lengths[group].sum() > _BULK_PLACES // 2
-        yield group, steps, max(_BULK_PLACES // steps, 1) if bulk else 1
+        total = lengths[group].sum()
+        bulk = (
+            _BULK_PLACES * jax.local_device_count() * (1 if jax.default_backend() == "cpu" else 32)
+        )
+        places = bulk if total > 2 * bulk else _FEW_PLACES if total > steps else 0
+        yield group, steps, max(places // steps, 1)
 
 
 def _distance_buckets(steps: int) -> np.ndarray:

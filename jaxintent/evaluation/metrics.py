@@ -15,6 +15,17 @@ from jaxintent.text.predictions import FALLBACK_INTENT, Prediction, outside_labe
 _CALIBRATION_BINS = 15
 _Z = 1.959964  # for 95%
 _RESAMPLES = 400
+_HEADLINE = {
+    "intent_accuracy": "intent accuracy",
+    "intent_macro_f1": "intent macro F1",
+    "slot_f1": "slot F1",
+    "frame_accuracy": "frame accuracy",
+    "calibration_error": "calibration error",
+    "refusal_rate": "in-scope refused",
+    "in_scope_accuracy": "in-scope accuracy",
+    "recall": "out-of-scope recall",
+    "auroc": "out-of-scope AUROC",
+}
 
 Interval = tuple[float, float]
 
@@ -63,6 +74,10 @@ class Outcome(NamedTuple):
     def frame_right(self) -> bool:
         return self.intent_right and (not self.in_scope or len(set(self.slots)) == 1)
 
+    def to_dict(self) -> dict[str, Any]:
+        answer = {"place": self.example.place, "predicted": self.prediction.label._asdict()}
+        return self.example.to_dict() | answer
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -80,6 +95,13 @@ class Evaluation:
     intervals: dict[str, Interval]  # 95%
     out_of_scope: OutOfScope | None
     outcomes: Sequence[Outcome] = field(repr=False, compare=False)
+
+    def headline(self) -> list[tuple[str, float, Interval | None]]:
+        """The main figures, under the names that people read, with their intervals."""
+        figures = self.to_dict()
+        figures |= figures.get("out_of_scope", {})
+        shown = ((key, name) for key, name in _HEADLINE.items() if figures.get(key) is not None)
+        return [(name, figures[key], self.intervals.get(key)) for key, name in shown]
 
     def to_dict(self) -> dict[str, Any]:
         figures = {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
@@ -113,11 +135,16 @@ def score_predictions(
             refused = prediction.names[0] == FALLBACK_INTENT
             outcomes.append(Outcome(example, prediction, False, refused, (0, 0, 0)))
             continue
-        gold, found = set(example.slots()), set(map(_slot, prediction.entities))
+        # LUIS leaves its lists and patterns unlabelled, so what they alone find is no error.
+        gold = set(example.slots())
+        found = {slot for e in prediction.entities if (slot := _slot(e)) in gold or not e.direct}
         gold_slots |= {(label_parts(slot[2])[0], row, slot) for slot in gold}
         found_slots |= {(label_parts(slot[2])[0], row, slot) for slot in found}
-        right, counts = prediction.label.name == example.intent, (gold & found, found, gold)
-        outcomes.append(Outcome(example, prediction, True, right, tuple(map(len, counts))))  # type: ignore[arg-type]
+        right, counts = (
+            prediction.label.name == example.intent,
+            (len(gold & found), len(found), len(gold)),
+        )
+        outcomes.append(Outcome(example, prediction, True, right, counts))
     if not (inside := [outcome for outcome in outcomes if outcome.in_scope]):
         raise InputError("every example is out of scope; add some that are in scope")
 

@@ -44,13 +44,18 @@ def reading_errors(path: object) -> Iterator[None]:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIOWrapper]:
-    """As `open_unpacked`, for UTF-8 text."""
-    with open_unpacked(path) as opened, TextIOWrapper(opened.stream, "utf-8-sig") as text:
+def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIOWrapper]:
+    """As `open_unpacked`, for text, by default UTF-8."""
+    with (
+        open_unpacked(path) as opened,
+        TextIOWrapper(opened.stream, encoding or "utf-8-sig") as text,
+    ):
         try:
             yield text
         except UnicodeError:
-            raise InputError("this is not UTF-8 text; save it as UTF-8", path) from None
+            raise InputError(
+                f"this is not {encoding or 'UTF-8'} text; save it as UTF-8", path
+            ) from None
 
 
 def enclosing_zip(path: Path) -> Path | None:

@@ -74,7 +74,7 @@ def _in_folder(folder: File, notes: Reading) -> Iterator[Part]:
 
 
 def _walk(folder: File, split: str, notes: Reading, depth: int = 0) -> Iterator[Part]:
-    """Below a subfolder that is named for no split, `depth` counts, and only bots' files are read."""
+    """`depth` counts from a subfolder that is named for no split. There only bots' files count."""
     for child in children(folder):
         own, reader = split or split_of(child), reader_of(child)
         if reader is None and child.is_dir():
@@ -84,7 +84,7 @@ def _walk(folder: File, split: str, notes: Reading, depth: int = 0) -> Iterator[
         elif reader is None:
             if extension(child) in _UNREAD or child.name == "nlu.md":
                 notes.leave_out("a file in a form that is not read from a folder", child)
-        elif not looks_like_data(child, reader):
+        elif not looks_like_data(child):
             if extension(child) != "json":
                 notes.leave_out("a file with no NLU data", child)
         elif depth and extension(child) not in _BOT_FILES:

@@ -102,6 +102,11 @@ def read_model(folder: Path) -> SavedModel:
     return SavedModel(manifest["model"], manifest, arrays, files)
 
 
+def model_id(folder: Path) -> str:
+    """The same for two folders that hold the same model."""
+    return str(_manifest(folder).get("sha256"))[:32]
+
+
 def _manifest(folder: Path) -> dict[str, Any]:
     if not (folder / MANIFEST).is_file():
         cause = f"not a model folder: it has no {MANIFEST}" if folder.exists() else "no such model"

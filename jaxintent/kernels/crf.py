@@ -66,7 +66,7 @@ def _sweep(odds: Array, moves: Array, start: Array, segments: Segments, reverse:
 
     def step(belief: Array, inputs: tuple) -> tuple:
         odds, first = inputs
-        message = jnp.where(first[:, None], start, belief @ moves)
+        message = jnp.where(first[:, None], start, jnp.matmul(belief, moves, precision="highest"))
         belief = message * odds
         belief /= belief.sum(axis=-1, keepdims=True)
         return belief, (message, belief)

@@ -14,6 +14,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from jaxintent.embeddings.cache import EmbeddingCache
 from jaxintent.errors import InputError
 from jaxintent.io.model_folder import SavedModel, write_model
 from jaxintent.models.calibration import STRANGERS, Calibration, HeldOut, logarithm, softmax
@@ -52,6 +53,9 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
         """With uncalibrated probabilities."""
+
+    @abstractmethod
+    def _embed(self, texts: list[str]) -> np.ndarray: ...
 
     @abstractmethod
     def _to_saved(self) -> SavedModel: ...
@@ -117,6 +121,21 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
         weights = weights if sample_weight is None else weights * np.asarray(sample_weight)
         right = self.predict(examples).astype(str) == gold
         return float(np.average(right, weights=weights)) if weights.any() else 0.0
+
+    def embed(self, X: Texts) -> np.ndarray:
+        """[texts, width]: vectors in which like texts lie close, as this model sees them."""
+        self._check_fitted()
+        return self._embed(checked_texts(X))
+
+    def remember(self, cache: EmbeddingCache | None) -> None:
+        """From now on a model that has an encoder keeps its vectors there."""
+
+    def warm_up(self) -> None:
+        """Compiles all that `parse` can need, so that no later call waits for that."""
+        for words in (1, 20, 45, 100, 200, 400, 600):
+            self.parse(["a " * words])
+        for words, count in ((5, 20), (5, 200), (60, 4), (60, 20), (200, 6), (400, 3)):
+            self.parse([f"{'a ' * words}{number}" for number in range(count)])
 
     def analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
         """Calibrated answers, as arrays, for texts that are already checked."""

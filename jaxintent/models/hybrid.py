@@ -40,7 +40,7 @@ class HybridClassifier(IntentClassifier):
     """
 
     kind = "hybrid"
-    joint_: JointClassifier | None
+    joint_: "JointClassifier | None"
 
     def __init__(
         self,
@@ -83,10 +83,11 @@ class HybridClassifier(IntentClassifier):
         self.seed = seed
         self.progress = progress
 
-    def embed(self, X: Any) -> np.ndarray:
-        """[texts, width]: the vectors that the SVM reads."""
-        self._check_fitted()
-        return self.ssn_.embed(X)
+    def remember(self, cache: EmbeddingCache | None) -> None:
+        self.ssn_.remember(cache)
+
+    def _embed(self, texts: list[str]) -> np.ndarray:
+        return self.ssn_.embed(texts)
 
     def _learn(self, data: TrainingData) -> HeldOut:
         bilstm = self.encoder is not None and is_bilstm(self.encoder)
@@ -152,7 +153,8 @@ class HybridClassifier(IntentClassifier):
         self.joint_weight_, self.coverage_ = saved.description["joint_weight"], self.ssn_.coverage_
 
     def _shares_pieces(self) -> bool:
-        pieces, encoder = self.joint_ and self.joint_.tagger_.table.pieces, self.ssn_.encoder_
+        pieces = self.joint_.tagger_.table.pieces if self.joint_ else None
+        encoder = self.ssn_.encoder_
         if not (pieces and isinstance(encoder, Transformer)):
             return False
         return np.array_equal(pieces.vectors, encoder.weights["pieces"])

@@ -12,11 +12,12 @@ from jax import lax
 from jaxintent import kernels
 from jaxintent.kernels.segments import edges
 from jaxintent.nets.joint import JointNet
-from jaxintent.text.corpus import ranges, starts_of
+from jaxintent.text.corpus import padded, ranges, starts_of
 from jaxintent.text.examples import MAX_CHARACTERS
 from jaxintent.text.packing import fill
 from jaxintent.text.tags import OUTSIDE, allowed_moves
 from jaxintent.training.compiling import jit
+from jaxintent.training.devices import products_in
 from jaxintent.training.optimisers import Params
 
 
@@ -72,8 +73,8 @@ def infer(
             packing.lay(places, (used.cumsum() - 1)[numbers[members]]),
             packing.segments(places),
         )
-        inputs = [_padded(array[distinct], shape.words) for array in (vectors, features)]
-        inputs += [_padded(array, shape.batches) for array in laid]
+        inputs = [padded(array[distinct], shape.words) for array in (vectors, features)]
+        inputs += [padded(array, shape.batches) for array in laid]
         counts = np.array([len(distinct), packing.batches], np.int32)
         intents, *tagged = map(
             np.asarray, _run(net, shape, markers, slots, params, counts, *inputs)
@@ -92,12 +93,6 @@ def _groups(lengths: np.ndarray, shortest: int) -> Iterator[tuple[np.ndarray, Sh
     for index, shape in enumerate((usual, _LONG, _LONGEST), 1):
         if len(group := (classes == index).nonzero()[0]):
             yield group, shape
-
-
-def _padded(array: np.ndarray, size: int) -> np.ndarray:
-    padded = np.zeros((size, *array.shape[1:]), array.dtype)
-    padded[: len(array)] = array
-    return padded
 
 
 @partial(jit, static_argnums=(0, 1, 2, 3))
@@ -125,10 +120,10 @@ def _run(
 
     size = int(np.clip(shape.words // 16, 16, 256))
     blocks = [a.reshape(shape.words // size, size, a.shape[1]) for a in (vectors, features)]
-    drives = [
-        d.reshape(shape.words, -1) for d in _map_first(project, -(-counts[0] // size), *blocks)
-    ]
-    return _map_first(answer, counts[1], words, segments)
+    with products_in("float32"):
+        projected = _map_first(project, -(-counts[0] // size), *blocks)
+        drives = [drive.reshape(shape.words, -1) for drive in projected]
+        return _map_first(answer, counts[1], words, segments)
 
 
 def _map_first(function: Callable[..., Any], count: jax.Array, *stacks: jax.Array) -> Any:

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from jaxintent.embeddings.language import default_checkpoint
-from jaxintent.embeddings.table import VectorSource
+from jaxintent.embeddings.table import TableSource
 from jaxintent.errors import check_whole
 from jaxintent.io.hub import remedy_offline
 from jaxintent.io.model_folder import SavedModel
@@ -52,7 +52,7 @@ class JointClassifier(IntentClassifier):
         self,
         *,
         preset: str | None = None,
-        vectors: VectorSource | None = None,
+        vectors: TableSource | None = None,
         lexicon: Lexicon | None = None,
         update_vectors: bool = False,
         epochs: int | None = None,
@@ -121,6 +121,9 @@ class JointClassifier(IntentClassifier):
 
     def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
         return self.tagger_.analyse(texts, slots, len(self.classes_))
+
+    def _embed(self, texts: list[str]) -> np.ndarray:
+        return self.tagger_.embed(texts)
 
     def _to_saved(self) -> SavedModel:
         description, arrays, files = self.tagger_.to_saved()

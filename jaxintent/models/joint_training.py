@@ -13,7 +13,7 @@ import optax
 
 from jaxintent import kernels
 from jaxintent.embeddings.enrichment import Report
-from jaxintent.embeddings.table import VectorSource
+from jaxintent.embeddings.table import TableSource
 from jaxintent.errors import InputError
 from jaxintent.kernels.segments import edges, segment_sum
 from jaxintent.models import joint_inputs
@@ -24,8 +24,8 @@ from jaxintent.models.tagger import Tagger
 from jaxintent.models.training_data import TrainingData
 from jaxintent.nets.joint import JointNet
 from jaxintent.progress import progress_bar
-from jaxintent.text.batches import Batch, Batcher
-from jaxintent.text.corpus import Corpus, swap_slot_values
+from jaxintent.text.batches import Batch, Batcher, rounded_up
+from jaxintent.text.corpus import Corpus, padded, swap_slot_values
 from jaxintent.text.features import hashed_features
 from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.made_examples import made_examples
@@ -37,6 +37,7 @@ from jaxintent.training.loop import train
 from jaxintent.training.optimisers import Params, Recipe, one_cycle
 
 _SECOND_CYCLE = 0.25  # of the epochs
+_SMALL = 2000  # examples
 
 
 class Checkpoint(NamedTuple):
@@ -83,7 +84,7 @@ class JointLoss:
 
 def train_tagger(
     data: TrainingData,
-    source: VectorSource | None,
+    source: TableSource | None,
     settings: JointSettings,
     seed: int,
     lexicon: Lexicon | None = None,
@@ -108,23 +109,32 @@ def train_tagger(
             LEARNED if source is None else source, words, lexicon
         )
 
-    net = joint_net(settings, table.width, len(words), int(intents.max()) + 1, len(types))
+    # A small bot gets spare intents, types and words, so that it shares compiled programs.
+    small = not paper and len(data.examples) <= _SMALL
+    sizes = int(intents.max()) + 1, len(types), 3 * len(rules.names) * (not paper)
+    outputs, kinds, marks = map(rounded_up, sizes, (8, 4, 24)) if small else sizes
+    net = joint_net(settings, table.width, len(words), outputs, kinds)
     features = hashed_features(words, net.buckets)
-    if rules.names and not paper:
-        net, texts = net.clone(marks=3 * len(rules.names)), [example.text for example in examples]
+    if marks:
+        net, texts = net.clone(marks=marks), [example.text for example in examples]
         matches = joint_inputs.rule_matches(rules, texts, list(map(splitter.split, texts)))
         plain = Sentences(vectors, features, corpus.words, corpus.lengths)
         vectors, features, numbers, _ = joint_inputs.marked(plain, matches, net.marks)
         corpus = corpus._replace(words=numbers)
     params = {"net": initial_params(net, np.uint32(rng.integers(2**32)))}
-    tables = {"vectors": vectors, "features": features}
+    spare_tags = np.arange(net.tags) >= tag_count(len(types))
+    params["net"]["tag_bias"] = np.where(spare_tags, np.float32(-30), np.float32(0))
+    rows = rounded_up(len(vectors), 1024 if small else 1)
+    tables = {"vectors": padded(vectors, rows), "features": padded(features, rows)}
     updated = ("vectors",) if settings.update_vectors or (paper and source == LEARNED) else ()
     params |= {name: tables.pop(name) for name in updated}
     recipe = Recipe(
         clip_norm=settings.clip_norm, weight_decay=settings.weight_decay, unit_rows=updated
     )
 
-    batcher = Batcher(corpus.lengths, settings.batch_size, bool(types and settings.slot_swapping))
+    swaps = bool(types and settings.slot_swapping)
+    batcher = Batcher(corpus.lengths, settings.batch_size, swaps, coarse=small)
+    batcher.settle(corpus)
     epochs = settings.epochs_for(len(examples), len(batcher))
     first_cycle, first_corpus = epochs, corpus
     if hidden is not None and hidden.any() and epochs > 1:

@@ -11,7 +11,7 @@ from jaxintent.embeddings.enrichment import Report, enrich_with_report
 from jaxintent.embeddings.table import (
     MARKERS,
     SPARE_WORDS,
-    VectorSource,
+    TableSource,
     WordTable,
     no_words,
     open_table,
@@ -32,7 +32,7 @@ class Vocabulary(NamedTuple):
 
 
 def open_vocabulary(
-    source: VectorSource, words: Sequence[str], lexicon: Lexicon | None
+    source: TableSource, words: Sequence[str], lexicon: Lexicon | None
 ) -> Vocabulary:
     """The default model's table, which also serves words that training never met."""
     if source == ONE_HOT:
@@ -47,7 +47,7 @@ def open_vocabulary(
 
 
 def closed_vocabulary(
-    source: VectorSource | None,
+    source: TableSource | None,
     words: Sequence[str],
     lexicon: Lexicon | None,
     rng: np.random.Generator,
@@ -74,7 +74,7 @@ def closed_vocabulary(
     return Vocabulary(WordTable(WordVectors(words, vectors)), vectors, report)
 
 
-def _refuse_lexicon(source: VectorSource, lexicon: Lexicon | None) -> None:
+def _refuse_lexicon(source: TableSource, lexicon: Lexicon | None) -> None:
     if lexicon:
         raise InputError(f"a lexicon enriches pretrained vectors, not --vectors {source}")
 

@@ -28,7 +28,9 @@ class Likeness:
         members = sparse.csr_array(
             (np.ones(len(intents), np.float32), places), (count, len(intents))
         )
-        return cls(weights, unit_rows(members @ _means(sentences, weights[words])), has_word)
+        return cls(
+            weights, unit_rows(members @ weighted_means(sentences, weights[words])), has_word
+        )
 
     def of(self, sentences: Sentences, intents: np.ndarray) -> np.ndarray:
         """The cosine to the intent's centre, plus half the share of the words that it has."""
@@ -36,10 +38,12 @@ class Likeness:
         weights, owners = self.weights[words], np.arange(len(intents)).repeat(sentences.lengths)
         known = np.bincount(owners, weights * self.has_word[intents[owners], words], len(intents))
         share = known / (np.bincount(owners, weights, len(intents)) + 1e-9)
-        return share / 2 + np.einsum("ij,ij->i", _means(sentences, weights), self.centres[intents])
+        return share / 2 + np.einsum(
+            "ij,ij->i", weighted_means(sentences, weights), self.centres[intents]
+        )
 
 
-def _means(sentences: Sentences, weights: np.ndarray) -> np.ndarray:
+def weighted_means(sentences: Sentences, weights: np.ndarray) -> np.ndarray:
     vectors, _, numbers, lengths = sentences
     parts = weights, numbers, np.append(0, lengths.cumsum())
     return unit_rows(sparse.csr_array(parts, (len(lengths), len(vectors))) @ vectors)

@@ -34,6 +34,7 @@ class SSNSettings(NamedTuple):
 
 # The defaults were chosen on validation data: see docs/ssn-model.md.
 PRESETS = {None: SSNSettings(50.0, None), "paper": SSNSettings(1.0, False)}
+_ENCODER_SETTINGS = "encoder", "vectors", "vocabulary_size", "hidden_size", "seed"
 
 
 class SSNClassifier(IntentClassifier):
@@ -92,10 +93,8 @@ class SSNClassifier(IntentClassifier):
         self._check_fitted()
         return self.encoder_.coverage(checked_texts(X))
 
-    def embed(self, X: Texts) -> np.ndarray:
-        """[texts, width]: the vectors that the SVM reads."""
-        self._check_fitted()
-        return self._encode(checked_texts(X), self.head_.middle, self.progress)
+    def remember(self, cache: EmbeddingCache | None) -> None:
+        self._store = cache
 
     def fit_data(self, data: TrainingData) -> HeldOut:
         shared = self.cache if isinstance(self.cache, EmbeddingCache) else None
@@ -107,7 +106,7 @@ class SSNClassifier(IntentClassifier):
 
     def _learn(self, data: TrainingData) -> HeldOut:
         C, standardise = self._settings()
-        options = {name: getattr(self, name) for name in SentenceEncoder().get_params()}
+        options = {name: getattr(self, name) for name in _ENCODER_SETTINGS}
         self.checkpoint_ = None
         with remedy_offline():
             if self.encoder is None and self.vectors is None:
@@ -158,6 +157,9 @@ class SSNClassifier(IntentClassifier):
         blank = [not (text[:1].isalnum() or Splitter().split(text)) for text in texts]
         probabilities[blank] = 1 / classes
         return Analysis(probabilities, [[] for _ in texts], blank, familiarity)
+
+    def _embed(self, texts: list[str]) -> np.ndarray:
+        return self._encode(texts, self.head_.middle)
 
     def _to_saved(self) -> SavedModel:
         encoder, (description, arrays) = self.encoder_.to_saved(), self.head_.to_saved()

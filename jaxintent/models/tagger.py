@@ -14,7 +14,7 @@ from jaxintent.io.model_folder import SavedModel, prefixed, under
 from jaxintent.models.calibration import in_scope, logarithm, softmax
 from jaxintent.models.inference import Sentences, infer
 from jaxintent.models.joint_inputs import marked, number_sentences, rule_matches
-from jaxintent.models.likeness import Likeness
+from jaxintent.models.likeness import Likeness, weighted_means
 from jaxintent.nets.joint import JointNet
 from jaxintent.text.corpus import starts_of
 from jaxintent.text.features import hashed_features
@@ -22,7 +22,10 @@ from jaxintent.text.predictions import Analysis, FoundEntity
 from jaxintent.text.rules import Rules
 from jaxintent.text.tags import chunks, slot_kinds
 from jaxintent.text.tokens import Splitter, offsets
+from jaxintent.text.vectors import unit_rows
 from jaxintent.training.optimisers import Params
+
+_HASH_WIDTH = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,14 @@ class Tagger:
             real = softmax(logarithm(real))
         return Analysis(real, entities, [not words for words in typed], familiarity)
 
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """The mean of the words' vectors beside their hashes, with more weight for rare words."""
+        vectors, features, numbers, lengths = self._sentences(list(map(self.splitter.split, texts)))
+        hashes = np.eye(_HASH_WIDTH, dtype=np.float32)[features[:, 0] % _HASH_WIDTH]
+        words = Sentences(np.hstack([unit_rows(vectors), hashes / 2]), features, numbers, lengths)
+        weights = self.likeness.weights if self.likeness else np.ones(self.net.buckets, np.float32)
+        return weighted_means(words, weights[features[numbers, 0]])
+
     def likened_to(self, texts: Sequence[str], intents: np.ndarray) -> "Tagger":
         """This tagger, with a test of how like these examples a text is."""
         sentences = self._sentences(list(map(self.splitter.split, texts)))
@@ -81,7 +92,8 @@ class Tagger:
         base = starts[owners] + self.markers
         least = np.minimum.reduceat(confidences, firsts)
         columns = (
-            c[types >= 0].tolist() for c in (owners, firsts - base, stops - base, types, least)
+            c[(types >= 0) & (types < len(self.types))].tolist()
+            for c in (owners, firsts - base, stops - base, types, least)
         )
         for owner, first, stop, kind, confidence in zip(*columns, strict=True):
             if not found[owner]:

@@ -30,21 +30,37 @@ class _Shape:
 
 
 class Batcher:
-    """Deals epochs. Far longer sentences, and any longer than `cut`, get batches of their own."""
+    """Deals epochs. Far longer sentences, and any longer than `cut`, get batches of their own.
+
+    `coarse` rounds the shapes up, so that small data sets share compiled programs.
+    """
 
     def __init__(
-        self, lengths: np.ndarray, batch_size: int, lengths_vary: bool, cut: int = 0
+        self,
+        lengths: np.ndarray,
+        batch_size: int,
+        lengths_vary: bool,
+        cut: int = 0,
+        coarse: bool = False,
     ) -> None:
         usual = max(64, int(batch_size * np.median(lengths) / 3))
         classes = np.searchsorted(sorted([usual, 8 * usual, cut or usual]), lengths)
         self._groups = [np.flatnonzero(classes == index) for index in np.unique(classes)]
-        self._spare_steps = 0.04 if lengths_vary else 0
+        self._spare_steps = 0.06 if lengths_vary else 0
+        self._step_unit, self._word_unit = (8, 64) if coarse else (1, 8)
         self._shapes = []
         for group in self._groups:
             mean, longest = lengths[group].mean(), lengths[group].max()
             size = int(np.clip(8 * usual // mean, 1, batch_size))
             filled = len(group) / -(-len(group) // size)
-            self._shapes.append(_Shape(size, max(1, int(filled * mean / longest + 0.25))))
+            lanes = max(1, int(filled * mean / longest + 0.25))
+            if coarse and size >= 32:
+                size, lanes = batch_size, 16 if filled * mean > 256 else 8
+            self._shapes.append(_Shape(size, lanes))
+
+    def settle(self, corpus: Corpus) -> None:
+        """Sets the shapes by a trial epoch, so that they are the same for every seed."""
+        list(self.epoch(corpus, np.random.default_rng(0)))
 
     def __len__(self) -> int:
         """Batches in an epoch."""
@@ -59,7 +75,8 @@ class Batcher:
     def _stack(self, corpus: Corpus, shape: _Shape, rng: np.random.Generator) -> Batch:
         packing = deal(corpus.lengths, shape.batch_size, shape.lanes, rng)
         count = packing.batches
-        shape.steps = _room(shape.steps, packing.steps, self._spare_steps)
+        needed = _room(shape.steps, packing.steps, self._spare_steps)
+        shape.steps = rounded_up(needed, self._step_unit)
         packing = packing._replace(steps=shape.steps)
 
         stride = int(corpus.words.max()) + 1
@@ -71,7 +88,7 @@ class Batcher:
         # Five deviations are rarely passed; when they are, the shape grows and compiles again.
         likely = max(sizes.max(), sizes.mean() + 5 * max(sizes.std(), sizes.mean() ** 0.5 / 2))
         if sizes.max() > shape.distinct:
-            shape.distinct = -(-int(likely) // 8) * 8
+            shape.distinct = rounded_up(int(likely), self._word_unit)
         vocabulary = np.zeros((count, shape.distinct), np.int32)
         vocabulary[owners, rows] = word_numbers
 
@@ -81,6 +98,10 @@ class Batcher:
         words, tags = packing.lay(places, rows[which]), packing.lay(places, corpus.tags)
         seeds = rng.integers(2**32, size=count, dtype=np.uint32)
         return Batch(vocabulary, words, packing.segments(places), tags, intents, seeds)
+
+
+def rounded_up(count: int, unit: int) -> int:
+    return -(-count // unit) * unit
 
 
 def _room(have: int, need: int, spare: float) -> int:

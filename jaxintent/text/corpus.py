@@ -37,6 +37,13 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
     return lengths.cumsum() - lengths
 
 
+def padded(array: np.ndarray, size: int) -> np.ndarray:
+    """With rows of zeros after it."""
+    longer = np.zeros((size, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """`range(start, start + length)` for each pair, end to end."""
     shifts = (starts - starts_of(lengths)).repeat(lengths)

@@ -28,11 +28,16 @@ class FoundEntity(NamedTuple):
     confidence: float
     role: str | None = None
     group: str | None = None
+    direct: bool = False  # found by a list or pattern alone, as LUIS does
+
+    @property
+    def title(self) -> str:
+        return ":".join(filter(None, [self.entity, self.role, self.group]))
 
     def to_dict(self) -> dict[str, Any]:
         """`confidence_entity` is the name that Rasa's clients read."""
-        fields = {key: value for key, value in self._asdict().items() if value is not None}
-        return fields | {"confidence_entity": self.confidence}
+        fields = dict(zip(self._fields[:5], self, strict=False), confidence_entity=self.confidence)
+        return fields | {k: v for k, v in (("role", self.role), ("group", self.group)) if v}
 
 
 class Prediction(NamedTuple):

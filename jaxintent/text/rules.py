@@ -98,7 +98,9 @@ class Rules:
                 (self.names[m.rule], spans[m.first][0], spans[m.stop - 1][1]) for m in matches
             ]
             held = (self._held_to_list(entity, listed) for entity in tagged)
-            direct = (FoundEntity(*span, None, 1.0) for span in listed if span[0] in self.direct)
+            direct = (
+                FoundEntity(*s, None, 1.0, direct=True) for s in listed if s[0] in self.direct
+            )
             # Where two have one type and span, the tagger's, with its role, is kept.
             tagged = list({e[:3]: e for e in [*direct, *held] if e}.values())
             tagged.sort(key=lambda entity: (entity.start, entity.end))

@@ -11,7 +11,7 @@ from jaxintent.text.tokens import plain_form
 
 def listed_values(definitions: Definitions, examples: Sequence[Example]) -> dict[str, list[str]]:
     """All that each type may be written as. A closed type also has what its examples hold."""
-    values = defaultdict(set)
+    values: dict[str, set[str]] = defaultdict(set)
     for lookup in definitions.lookups:
         values[lookup.entity].update(lookup.values)
     for name, synonym, sure in _typed_synonyms(definitions, examples):

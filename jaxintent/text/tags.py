@@ -32,7 +32,7 @@ def merged_slots(example: Example) -> list[tuple[int, int, str]]:
     if len(slots := example.slots()) < 2:
         return slots
     spans = groupby(slots, key=lambda slot: slot[:2])
-    return [(*span, _BESIDE.join(slot[2] for slot in same)) for span, same in spans]
+    return [(start, end, _BESIDE.join(slot[2] for slot in same)) for (start, end), same in spans]
 
 
 def slot_kinds(name: str) -> list[tuple[str, str | None, str | None]]:

@@ -1,26 +1,16 @@
 """The one training loop."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-import optax
 
-from jaxintent.training.compiling import jit
+from jaxintent.training.devices import spread
 from jaxintent.training.optimisers import Params, Recipe
-
-# loss(params, constants, batch). Equal losses share their compiled program.
-Loss = Callable[[Params, Any, Any], jax.Array]
+from jaxintent.training.steps import STEPPER, Call, Loss, State
 
 _STEPS_PER_CALL = 64
-
-
-class State(NamedTuple):
-    params: Params
-    optimiser: optax.OptState
 
 
 class Epoch(NamedTuple):
@@ -37,29 +27,43 @@ def train(
     epochs: Iterable[Iterable[Any]],
     rates: np.ndarray,
     on_steps: Callable[[int], None] = lambda count: None,
+    split: Callable[[Any], Any] | None = None,
 ) -> Iterator[Epoch]:
     """Takes a step for each batch, and yields after each epoch.
 
-    An epoch is a series of stacks: trees of arrays that have batches along their first axis.
-    `rates` has the learning rate of every step.
+    An epoch is a series of stacks: trees of arrays that have batches along their first axis. It
+    goes to the device whole, before its first step. `rates` has the learning rate of every step.
+    `split` divides a stack's batches among all hosts' devices; everything else is then copied.
     """
-    state, constants = jax.device_put((_start(recipe, params), constants))
-    taken = 0
-    upcoming = (list(stacks) for stacks in epochs)
-    stacks, number = next(upcoming, None), 0
-    while stacks is not None:
+
+    def put(tree: Any) -> Any:
+        return spread(tree, all_hosts=True) if split else jax.device_put(tree)
+
+    def placed() -> Iterator[list[tuple[Call, int]]]:
+        taken = 0
+        for stacks in epochs:
+            calls = []
+            for batches, count in (piece for stack in stacks for piece in _pieces(stack)):
+                step_rates = _padded(rates[taken : taken + count].astype(np.float32))
+                call = Call((split or put)(batches), *put((step_rates, np.int32(count))))
+                calls.append((call, count))
+                taken += count
+            yield calls
+
+    (state, constants), take_steps = put((_start(recipe, params), constants)), STEPPER.get()
+    upcoming = placed()
+    calls, number = next(upcoming, None), 0
+    while calls is not None:
         sums: list[jax.Array] = []
-        first = taken
-        for batches, count in (call for stack in stacks for call in _calls(stack)):
-            step_rates = _padded(rates[taken : taken + count].astype(np.float32))
-            state, total = _take_steps(loss, recipe, state, constants, batches, step_rates, count)
+        for call, count in calls:
+            state, total = take_steps(loss, recipe, state, constants, call)
             if sums:  # Stay one call ahead of the device, no more, so that Ctrl-C is heard.
                 sums[-1].block_until_ready()
             sums.append(total)
-            taken += count
             on_steps(count)
-        stacks, number = next(upcoming, None), number + 1  # dealt while the device works
-        yield Epoch(number, state.params, float(np.sum(jax.device_get(sums))) / (taken - first))
+        steps = sum(count for _, count in calls)
+        calls, number = next(upcoming, None), number + 1  # dealt while the device works
+        yield Epoch(number, state.params, float(np.sum(jax.device_get(sums))) / steps)
 
 
 def _start(recipe: Recipe, params: Params) -> State:
@@ -68,7 +72,7 @@ def _start(recipe: Recipe, params: Params) -> State:
     return State(params, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes))
 
 
-def _calls(stack: Any) -> Iterator[tuple[Any, int]]:
+def _pieces(stack: Any) -> Iterator[tuple[Any, int]]:
     """Cuts a stack into pieces of one size, so that the size of the data compiles nothing."""
     leaves, tree = jax.tree.flatten(stack)
     for first in range(0, len(leaves[0]), _STEPS_PER_CALL):
@@ -78,24 +82,3 @@ def _calls(stack: Any) -> Iterator[tuple[Any, int]]:
 
 def _padded(array: np.ndarray) -> np.ndarray:
     return np.pad(array, [(0, _STEPS_PER_CALL - len(array))] + [(0, 0)] * (array.ndim - 1))
-
-
-@partial(jit, static_argnums=(0, 1))
-def _take_steps(
-    loss: Loss,
-    recipe: Recipe,
-    state: State,
-    constants: Any,
-    batches: Any,
-    rates: jax.Array,
-    count: int,
-) -> tuple[State, jax.Array]:
-    def step(index: jax.Array, carried: tuple[State, jax.Array]) -> tuple[State, jax.Array]:
-        (params, optimiser), total = carried
-        batch = jax.tree.map(lambda leaf: leaf[index], batches)
-        value, gradients = jax.value_and_grad(loss)(params, constants, batch)
-        directions, optimiser = recipe.transformation().update(gradients, optimiser, params)
-        params = jax.tree.map(lambda old, way: old - rates[index] * way, params, directions)
-        return State(recipe.constrain(params), optimiser), total + value
-
-    return jax.lax.fori_loop(0, count, step, (state, jnp.zeros(())))

@@ -117,7 +117,7 @@ class _Composer:
     aliased: int = 0
 
     def nodes(self, depth: int) -> Iterator[tuple[Any, int]]:
-        """Each node up to the end of this collection, with its size when aliases are written out."""
+        """Each node up to the end of this collection, and its size with aliases written out."""
         for event in self.events:
             line = event.start_mark.line + 1
             if isinstance(event, yaml.ScalarEvent):
@@ -127,7 +127,7 @@ class _Composer:
             elif isinstance(event, yaml.CollectionStartEvent):
                 node, size = self._collection(event, depth, line)
             elif isinstance(event, yaml.AliasEvent):
-                yield self._alias(event.anchor, line)
+                yield self._alias(str(event.anchor), line)
                 continue
             elif isinstance(event, yaml.CollectionEndEvent):
                 return

@@ -80,6 +80,6 @@ def reader_of(source: File) -> Reader | None:
     return read_dialogflow if is_agent(source) else None
 
 
-def looks_like_data(file: File, reader: Reader) -> bool:
-    signs = {read_json_data: _JSON_SIGNS, read_yaml_data: _YAML_SIGNS}.get(reader)
+def looks_like_data(file: File) -> bool:
+    signs = {"json": _JSON_SIGNS, "yml": _YAML_SIGNS, "yaml": _YAML_SIGNS}.get(extension(file))
     return not signs or bool(signs.search(read_bytes(file, MAX_DOCUMENT_BYTES).replace(b"\0", b"")))

@@ -1,0 +1,135 @@
+"""Everything that an accelerator speeds up, beside PyTorch on the same device.
+
+    python -m benchmarks.accelerator [--small]
+
+It needs no network and no files: the data has ATIS's sizes and is made up, and the transformer has
+MiniLM's shape with random weights. Times leave out compiling. `--small` suits a CPU.
+"""
+
+import os
+import tempfile
+from collections.abc import Callable
+from functools import partial
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch needs memory too.
+
+import jax
+import numpy as np
+import torch
+import transformers
+from absl import app, flags
+from sentence_transformers import SentenceTransformer, models
+
+from benchmarks.embed_torch import torch_encoder
+from benchmarks.joint_torch import DEVICE, torch_epoch
+from benchmarks.timing import machine, take_turns
+from jaxintent import Dataset, Entity, Example, Lexicon, SentenceEncoder, WordVectors, enrich
+from jaxintent.embeddings.bilstm_max import BiLSTMMax
+from jaxintent.embeddings.bilstm_weights import PAPER_UNITS, random_weights
+from jaxintent.embeddings.encoder_words import EncoderWords
+from jaxintent.models.joint_settings import resolve
+from jaxintent.models.joint_training import train_tagger
+from jaxintent.models.training_data import TrainingData
+from jaxintent.training.devices import PRECISIONS
+from jaxintent.training.replicas import run_together
+
+SMALL = flags.DEFINE_bool("small", False, "A tenth of the size or less, and one round.")
+Jobs = dict[str, Callable[[], object]]
+WORDS = [
+    "".join(chr(97 + number // 26**place % 26) for place in range(4)) for number in range(76_000)
+]
+
+
+def made_vectors(count: int, width: int) -> WordVectors:
+    """In clusters of four, so that words have neighbours."""
+    rng = np.random.default_rng(0)
+    centres = rng.standard_normal((count // 4, width), np.float32).repeat(4, axis=0)
+    return WordVectors(WORDS[:count], centres + rng.standard_normal(centres.shape, np.float32) / 3)
+
+
+def made_data(count: int) -> Dataset:
+    """11 words a sentence, drawn by Zipf's law from 720; 21 intents and 60 slot types."""
+    rng, chances = np.random.default_rng(0), 1 / np.arange(1, 721)
+    lengths = np.minimum(3 + rng.negative_binomial(8, 0.5, count), 46)
+    texts = (" ".join(rng.choice(WORDS[:720], n, p=chances / chances.sum())) for n in lengths)
+    return Dataset(
+        Example(text, f"intent{row % 21}", (Entity(f"slot{row % 60}", 5, 14),))
+        for row, text in enumerate(texts)
+    )
+
+
+def training(data: Dataset, runs: int, epochs: int) -> Jobs:
+    rows, vectors = TrainingData.of(data), made_vectors(720, 200)
+    start = partial(train_tagger, rows, vectors, resolve("paper", epochs=epochs))
+    tagger, threads = next(start(0)).tagger, torch.get_num_threads()
+
+    def peer() -> None:
+        for epoch in (torch_epoch(tagger, rows) for _ in range(runs)):
+            for _ in range(epochs):
+                epoch(threads)
+
+    def run(seed: int) -> float:
+        return min(point.loss for point in start(seed))
+
+    jobs = [partial(run, seed) for seed in range(runs)]
+    return {"ours": lambda: [each.result() for each in run_together(jobs)], "PyTorch": peer}
+
+
+def bilstm_encoding(texts: list[str]) -> Jobs:
+    weights, words = random_weights(300, PAPER_UNITS, 0), EncoderWords.open(made_vectors(720, 300))
+    peer = torch_encoder(weights)
+    ours: Jobs = {p: partial(BiLSTMMax(weights, words, p).encode, texts) for p in _precisions()}
+    return ours | {"PyTorch": lambda: peer(words.number(texts))}
+
+
+def hub_encoding(texts: list[str], folder: str) -> Jobs:
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS[:720]]
+    transformers.BertTokenizer({p: n for n, p in enumerate(pieces)}).save_pretrained(folder)
+    sizes = {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
+    transformers.BertModel(transformers.BertConfig(**sizes)).save_pretrained(folder)
+    modules = [models.Transformer(folder, max_seq_length=256), models.Pooling(384)]
+    peer = SentenceTransformer(modules=modules, device=DEVICE)
+    peer.save(folder, create_model_card=False)
+    size = 1024 if DEVICE == "cuda" else 64
+    ours: Jobs = {
+        p: partial(SentenceEncoder(folder, precision=p).transform, texts) for p in _precisions()
+    }
+    theirs = partial(peer.encode, texts, batch_size=size, show_progress_bar=False)
+    return ours | {"sentence-transformers": theirs}
+
+
+def enrichment(count: int) -> Jobs:
+    pairs = np.random.default_rng(0).choice(WORDS[:count], (2, count // 4, 2)).tolist()
+    lexicon = Lexicon(list(map(tuple, pairs[0])), list(map(tuple, pairs[1])))
+    return {"ours": partial(enrich, made_vectors(count, 300), lexicon)}
+
+
+def _precisions() -> list[str]:
+    return ["float32"] if jax.default_backend() == "cpu" else list(PRECISIONS)
+
+
+def main(_: list[str]) -> None:
+    rows, runs, epochs, texts, words = (
+        (448, 4, 2, 300, 4000) if SMALL.value else (4478, 32, 5, 13_000, 76_000)
+    )
+    data, sentences = made_data(rows), made_data(texts).texts
+    print(f"{machine('torch')}; JAX on {jax.devices()[0].device_kind}, PyTorch on {DEVICE}")
+    with tempfile.TemporaryDirectory() as folder:
+        parts = {
+            f"one run of {epochs} epochs": partial(training, data, 1, epochs),
+            f"{runs} such runs": partial(training, data, runs, epochs),
+            f"BiLSTM-max on {texts:,} texts": partial(bilstm_encoding, sentences),
+            f"MiniLM's shape on {texts:,} texts": partial(hub_encoding, sentences, folder),
+            f"enriching {words:,} words": partial(enrichment, words),
+        }
+        for title, jobs in parts.items():
+            seconds = take_turns(jobs(), 1 if SMALL.value else 2)
+            first = next(iter(seconds.values()))
+            times = (
+                f"{name} {value:.2f} s ({value / first:.2f}x)" for name, value in seconds.items()
+            )
+            print(f"{title}: {', '.join(times)}", flush=True)
+
+
+if __name__ == "__main__":
+    app.run(main)

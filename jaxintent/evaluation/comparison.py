@@ -1,0 +1,55 @@
+"""Two models on the same rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from jaxintent.evaluation.metrics import Evaluation, Outcome, Parser, evaluate, paired_p_value
+from jaxintent.text.examples import Example
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A row is right if its intent and all its slots are. Changes are pairs of old and new."""
+
+    old: Evaluation
+    new: Evaluation
+    mended: list[tuple[Outcome, Outcome]]
+    broken: list[tuple[Outcome, Outcome]]
+
+    @property
+    def p_value(self) -> float:
+        return paired_p_value(len(self.mended), len(self.broken))
+
+    def is_worse(self, significance: float = 0.05) -> bool:
+        return len(self.broken) > len(self.mended) and self.p_value <= significance
+
+    def to_dict(self) -> dict[str, Any]:
+        def changes(pairs: list[tuple[Outcome, Outcome]]) -> list[dict[str, Any]]:
+            return [
+                old.example.to_dict()
+                | {"place": old.example.place}
+                | {"old": old.prediction.to_dict(), "new": new.prediction.to_dict()}
+                for old, new in pairs
+            ]
+
+        return {
+            "old": self.old.to_dict(),
+            "new": self.new.to_dict(),
+            "mended": changes(self.mended),
+            "broken": changes(self.broken),
+            "p_value": self.p_value,
+        }
+
+
+def compare(
+    old: Parser, new: Parser, data: Iterable[Example], out_of_scope: str | None = None
+) -> Comparison:
+    examples = list(data)
+    labels = (out_of_scope, *(getattr(model, "out_of_scope", None) for model in (new, old)))
+    label = next((label for label in labels if label is not None), None)
+    before, after = evaluate(old, examples, label), evaluate(new, examples, label)
+    pairs = list(zip(before.outcomes, after.outcomes, strict=True))
+    mended = [(was, now) for was, now in pairs if now.frame_right > was.frame_right]
+    broken = [(was, now) for was, now in pairs if now.frame_right < was.frame_right]
+    return Comparison(before, after, mended, broken)

@@ -1,0 +1,97 @@
+"""Cross-validation: every row is answered once, by a model that never saw its text."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from jaxintent.embeddings.cache import EmbeddingCache
+from jaxintent.errors import InputError, check_whole
+from jaxintent.evaluation.metrics import Evaluation, Outcome, score_predictions
+from jaxintent.text.corpus import numbered
+from jaxintent.text.examples import Dataset, Example
+from jaxintent.text.tokens import plain_form
+
+_SUSPECT_CONFIDENCE = 0.8
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    evaluation: Evaluation  # of all the folds' answers together
+    fold_accuracies: list[float]
+    rare_intents: dict[str, int]  # those with fewer distinct texts than there are folds
+    folds: np.ndarray = field(repr=False)  # each row's
+    last_model: Any = field(repr=False)
+
+    @property
+    def suspects(self) -> list[Outcome]:
+        """Rows that are probably mislabelled: the model is sure of another intent. Surest first."""
+        wrong = (o for o in self.evaluation.outcomes if o.in_scope and not o.intent_right)
+        sure = [
+            outcome
+            for outcome in wrong
+            if outcome.prediction.label.confidence >= _SUSPECT_CONFIDENCE
+            and self.rare_intents.get(outcome.example.intent) != 1
+        ]
+        return sorted(sure, key=lambda outcome: -outcome.prediction.label.confidence)
+
+    @property
+    def rare_note(self) -> str:
+        if not self.rare_intents:
+            return ""
+        listed = ", ".join(f"{name} ({count})" for name, count in self.rare_intents.items())
+        note = f"Intents with fewer texts than folds are kept, and tested in some folds: {listed}."
+        if 1 in self.rare_intents.values():
+            note += " One with a single text is unknown to the fold that tests it: a wrong answer."
+        return note
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.evaluation.to_dict() | {
+            "folds": int(self.folds.max()) + 1,
+            "fold_accuracies": self.fold_accuracies,
+            "rare_intents": self.rare_intents,
+            "rare_note": self.rare_note,
+            "suspects": [outcome.to_dict() for outcome in self.suspects],
+        }
+
+
+def cross_validate(model: Any, data: Iterable[Example], folds: int = 5) -> CrossValidation:
+    """Trains a clone of `model` for each fold. Each text is encoded once."""
+    check_whole(2, folds=folds)
+    dataset, settings = Dataset(data), model.get_params()
+    forms, numbers = numbered(list(map(plain_form, dataset.texts)))
+    if len(forms) < folds:
+        raise InputError(f"{folds} folds need as many distinct texts, and there are {len(forms)}")
+    assigned = _folds(forms, numbers, dataset.intents, folds, settings["seed"])
+    if "cache" in settings and not isinstance(settings["cache"], EmbeddingCache):
+        model = clone(model).set_params(cache=EmbeddingCache(on_disk=bool(settings["cache"])))
+
+    predictions: list[Any] = [None] * len(dataset)
+    for fold in range(folds):
+        rest = (dataset[row] for row in np.flatnonzero(assigned != fold).tolist())
+        fitted = clone(model).fit(Dataset(rest, dataset.definitions))
+        tested = np.flatnonzero(assigned == fold).tolist()
+        for row, answer in zip(tested, fitted.parse([dataset[r] for r in tested]), strict=True):
+            predictions[row] = answer
+    evaluation = score_predictions(dataset, predictions, model.out_of_scope)
+
+    inside, right = np.array([(o.in_scope, o.intent_right) for o in evaluation.outcomes]).T
+    accuracies = [
+        float(right[inside & (assigned == f)].mean()) for f in np.unique(assigned[inside])
+    ]
+    texts = Counter(intent for intent, _ in set(zip(dataset.intents, numbers, strict=True)))
+    rare = {intent: count for intent, count in sorted(texts.items()) if count < folds}
+    return CrossValidation(evaluation, accuracies, rare, assigned, fitted)
+
+
+def _folds(
+    forms: list[str], numbers: np.ndarray, intents: list[str], folds: int, seed: int
+) -> np.ndarray:
+    """Each intent's distinct texts are dealt in turn, whatever the order of the rows."""
+    labels = dict(sorted(zip(numbers.tolist(), intents, strict=True)))
+    by_text = sorted(range(len(forms)), key=forms.__getitem__)
+    order = sorted(np.random.default_rng(seed).permutation(by_text), key=labels.__getitem__)
+    return (np.argsort(order) % folds)[numbers]

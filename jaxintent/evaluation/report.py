@@ -1,0 +1,82 @@
+"""One HTML file that shows an evaluation. It needs no network, and computes no metric."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxintent.evaluation import metrics
+from jaxintent.evaluation.crossval import CrossValidation
+from jaxintent.evaluation.explanation import Neighbours
+from jaxintent.evaluation.text_map import text_map
+from jaxintent.io.atomic import replacing
+from jaxintent.io.pages import render_page
+from jaxintent.text.examples import Example
+
+_PAIRS, _PAIR_EXAMPLES = 25, 4
+
+
+def write_report(
+    result: metrics.Evaluation | CrossValidation,
+    path: str | PathLike[str],
+    model: Any = None,
+    examples: Sequence[Example] = (),
+    title: str = "Evaluation",
+) -> None:
+    """`model` adds the map and, with its training `examples`, each error's nearest ones."""
+    folded = result if isinstance(result, CrossValidation) else None
+    evaluation = result.evaluation if isinstance(result, CrossValidation) else result
+    outcomes = evaluation.outcomes
+    if folded:
+        model, examples = folded.last_model, [outcome.example for outcome in outcomes]
+    errors = [o for o in outcomes if not o.frame_right or (o.in_scope and o.refused)]
+    errors.sort(key=lambda outcome: -outcome.prediction.label.confidence)
+    nearest: list[Any] = [()] * len(errors)
+    if model is not None and examples and errors:
+        texts = [outcome.example.text for outcome in errors]
+        nearest = Neighbours(model, examples).of(texts, but_itself=bool(folded))
+
+    inside, confused = [o for o in outcomes if o.in_scope], defaultdict(list)
+    for outcome in inside:
+        if not outcome.intent_right:
+            confused[outcome.example.intent, outcome.prediction.label.name].append(outcome)
+    confusions = metrics.confusions(outcomes)
+    pairs = [(*pair, count) for pair, count in confusions.most_common() if pair in confused]
+    stated = np.array([outcome.prediction.label.confidence for outcome in inside])
+    page = render_page(
+        "report.html",
+        title=title,
+        result=evaluation,
+        folded=folded,
+        headline=evaluation.headline(),
+        numbers={name: number for number, name in enumerate(evaluation.per_intent)},
+        confusions=confusions,
+        pairs=[(*pair, confused[pair[:2]][:_PAIR_EXAMPLES]) for pair in pairs[:_PAIRS]],
+        reliability=metrics.reliability(stated, np.array([o.intent_right for o in inside])),
+        trade_off=metrics.trade_off(outcomes),
+        points=[] if model is None else text_map(model, outcomes),
+        errors=list(zip(errors, nearest, strict=True)),
+        pieces=_pieces,
+    )
+    with replacing(Path(path)) as temporary:
+        temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def _pieces(text: str, entities: Iterable[Any]) -> list[tuple[str, bool, list[str]]]:
+    """The text cut at its entities' edges: each piece, whether it is in one, and which end."""
+    spans = [
+        (e.start, e.end, ":".join(filter(None, [e.entity, e.role, e.group]))) for e in entities
+    ]
+    edges = sorted({0, len(text), *(edge for span in spans for edge in span[:2])})
+    return [
+        (
+            text[left:right],
+            any(start <= left < end for start, end, _ in spans),
+            [name for _, end, name in spans if end == right],
+        )
+        for left, right in pairwise(edges)
+    ]

@@ -1,0 +1,54 @@
+"""The model in service, and its replacement when its folder changes."""
+
+import logging
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxintent.io.model_folder import MANIFEST, model_id
+from jaxintent.models.loading import load
+
+log = logging.getLogger("jaxintent")
+
+
+class Loaded(NamedTuple):
+    model: Any
+    id: str
+
+
+class ServedModel:
+    """`current` is always a whole model with everything compiled."""
+
+    def __init__(self, folder: Path, refusal_rate: float | None = None) -> None:
+        self.folder, self._refusal_rate = folder, refusal_rate
+        self._seen = self._state()
+        self.current = self._load()
+
+    def refresh(self) -> bool | None:
+        """Whether a changed folder could be loaded; None if nothing changed."""
+        if (state := self._state()) == self._seen:
+            return None
+        self._seen = state
+        try:
+            if model_id(self.folder) == self.current.id:
+                return None
+            self.current = self._load()
+        except Exception as error:  # Nothing in a new folder may stop the old model.
+            log.warning("The new model was not loaded, and the old one stays: %s", error)
+            return False
+        log.info("Now serving the model %s", self.current.id)
+        return True
+
+    def _load(self) -> Loaded:
+        name, model = model_id(self.folder), load(self.folder)
+        if self._refusal_rate is not None:
+            model.set_params(refusal_rate=self._refusal_rate)
+        model.warm_up()
+        return Loaded(model, name)
+
+    def _state(self) -> object:
+        """It changes as each file arrives, so a copy that was half done is tried again."""
+        try:
+            files = [self.folder / MANIFEST, *sorted(self.folder.glob("[!.]*"))]
+            return [(s.st_ino, s.st_size, s.st_mtime_ns) for s in map(Path.stat, files)]
+        except OSError:
+            return None
