@@ -8,7 +8,7 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jaxintent.io.datasets import read_dataset
 
@@ -48,12 +48,12 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
-def whole_process(command: Sequence[str]) -> Cost:
+def whole_process(command: Sequence[str], stdin: Any = None, may_fail: bool = False) -> Cost:
     """Wall time, start-up included, and peak memory."""
     started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdin=stdin, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if status and not may_fail:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
     return Cost(time.perf_counter() - started, usage.ru_maxrss / 2**20)
 

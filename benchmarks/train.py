@@ -1,8 +1,9 @@
-"""The whole `train` process with default settings, and its model's test scores.
+"""The whole `train` process with default settings and empty caches, and its model's test scores.
 
 python -m benchmarks.train --data DATA/atis --model joint
 """
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -14,7 +15,7 @@ import jaxintent
 from benchmarks.timing import machine, whole_process
 
 DATA = flags.DEFINE_string("data", None, "A data set with a test split.", required=True)
-MODEL = flags.DEFINE_string("model", "joint", "The kind of model.")
+MODEL = flags.DEFINE_string("model", "hybrid", "The kind of model.")
 SEEDS = flags.DEFINE_integer("seeds", 3, "Trainings.")
 OUT = flags.DEFINE_string("out", None, "Where to keep the last model.")
 
@@ -26,6 +27,7 @@ def main(_: list[str]) -> None:
         out = OUT.value or str(Path(scratch, "model"))
         command = [sys.executable, "-m", "jaxintent", "train", DATA.value, f"--out={out}"]
         for seed in range(SEEDS.value):
+            os.environ["JAXINTENT_CACHE"] = str(Path(scratch, f"cache-{seed}"))
             cost = whole_process([*command, f"--model={MODEL.value}", f"--seed={seed}"])
             result = jaxintent.evaluate(jaxintent.load(out), test)
             scores.append((result.intent_accuracy, result.slot_f1 or 0, result.frame_accuracy))

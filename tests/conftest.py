@@ -10,6 +10,16 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 import jaxintent
 from jaxintent.cli.demo import ASSISTANT_DATA
 
+# Tests compare with NumPy, so an accelerator may not round its products.
+os.environ.setdefault("JAX_DEFAULT_MATMUL_PRECISION", "highest")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAXINTENT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
 
 @pytest.fixture(scope="session")
 def public_data():

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from jaxintent.cli import compiled
 from jaxintent.cli.data import check, convert
 from jaxintent.cli.demo import demo
 from jaxintent.cli.download import download
@@ -13,24 +14,35 @@ from jaxintent.cli.encoders import embed, nli
 from jaxintent.cli.evaluate import compare, crossval, evaluate
 from jaxintent.cli.predict import predict
 from jaxintent.cli.serve import serve
+from jaxintent.cli.terminal import printable
 from jaxintent.cli.train import train
 from jaxintent.cli.vectors import enrich, glove, inspect
 from jaxintent.errors import InputError
 
-BAD_INPUT = 2
+BAD_INPUT, INTERRUPTED = 2, 130
 
 
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda text, *_: click.echo(f"warning: {text}", err=True)
+                warnings.showwarning = _show_warning
+                compiled.use_compilation_cache()
                 return super().invoke(context)
         except BrokenPipeError:
             raise  # click ends quietly
-        except (InputError, OSError) as error:
-            click.echo(f"error: {error}", err=True)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            sys.exit(INTERRUPTED)
+        except (InputError, OSError, MemoryError) as error:
+            cause = "out of memory" if isinstance(error, MemoryError) else error
+            click.echo(f"error: {printable(cause)}", err=True)
             sys.exit(BAD_INPUT)
+
+
+def _show_warning(message: object, *_: Any, **__: Any) -> None:
+    if not compiled.handles(message):
+        click.echo(f"warning: {printable(message)}", err=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -6,8 +6,11 @@ and the manifest is then replaced in one step, so the folder always holds one wh
 
 import hashlib
 import json
+import os
+import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +25,8 @@ FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 ENCODER = "encoder"  # the kind of folder that NLI training writes
 _WEIGHTS = "weights.safetensors"
+# What a save that was killed may leave in a folder that was empty.
+_OURS = re.compile(r"\.saving-.*|lost\+found|([a-z]+-)+[0-9a-f]{12}\.(json|safetensors)")
 
 
 class SavedModel(NamedTuple):
@@ -47,7 +52,7 @@ def check_destination(folder: Path, kind: str) -> list[str]:
         if not next(parent for parent in folder.absolute().parents if parent.exists()).is_dir():
             raise InputError("a part of this path is a file, not a folder", folder)
         return []
-    if folder.is_dir() and not any(folder.iterdir()):
+    if folder.is_dir() and all(_OURS.fullmatch(path.name) for path in folder.iterdir()):
         return []
     try:
         manifest = _manifest(folder)
@@ -56,12 +61,12 @@ def check_destination(folder: Path, kind: str) -> list[str]:
     if (was_encoder := manifest.get("model") == ENCODER) != (kind == ENCODER):
         held = "a trained encoder" if was_encoder else "a classifier"
         raise InputError(f"this folder holds {held}, so it is not replaced", folder)
-    named = {file.get("file") for file in manifest["files"].values()}
-    return [path.name for path in folder.iterdir() if path.name in named]
+    named = json.dumps(manifest["files"])
+    return [p.name for p in folder.iterdir() if _OURS.fullmatch(p.name) and f'"{p.name}"' in named]
 
 
 def write_model(folder: Path, model: SavedModel) -> None:
-    old_files = check_destination(folder, model.kind)
+    check_destination(folder, model.kind)
     arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
     contents = {_WEIGHTS: safetensors.numpy.save(arrays), **model.files}
     files = {name: _entry(name, content) for name, content in contents.items()}
@@ -71,11 +76,18 @@ def write_model(folder: Path, model: SavedModel) -> None:
     new_files = {files[name]["file"]: content for name, content in contents.items()}
     new_files[MANIFEST] = json.dumps(manifest, indent=1).encode()
 
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.resolve().parent.mkdir(parents=True, exist_ok=True)
+        with _turn(folder):
+            _commit(folder.resolve(), new_files, check_destination(folder, model.kind))
+    except OSError as error:
+        raise OSError(f"{folder}: not saved ({error.strerror or error})") from error
+
+
+def _commit(folder: Path, new_files: dict[str, bytes], old_files: list[str]) -> None:
     # A folder that exists may be a mounted volume, and a rename cannot cross into one.
-    beside = folder if (folder / MANIFEST).exists() else folder.parent
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=beside) as scratch:
+    beside = folder if folder.exists() else folder.parent
+    with tempfile.TemporaryDirectory(prefix=".saving-", dir=beside) as scratch:
         staged = Path(scratch) / "model"
         for name, content in new_files.items():
             with replacing(staged / name) as path:
@@ -89,7 +101,24 @@ def write_model(folder: Path, model: SavedModel) -> None:
         (folder / name).unlink(missing_ok=True)
 
 
+@contextmanager
+def _turn(folder: Path, shared: bool = False) -> Iterator[None]:
+    """Saves wait for each other and for readers, where the system can lock a folder."""
+    with ExitStack() as stack:
+        with suppress(OSError, ImportError):
+            import fcntl
+
+            stack.callback(os.close, parent := os.open(folder.resolve().parent, os.O_RDONLY))
+            fcntl.flock(parent, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        yield
+
+
 def read_model(folder: Path) -> SavedModel:
+    with _turn(folder, shared=True):
+        return _read_model(folder)
+
+
+def _read_model(folder: Path) -> SavedModel:
     manifest = _manifest(folder)
     if (version := manifest.get("format_version")) not in range(1, FORMAT_VERSION + 1):
         cause = f"this model has format version {version}, and this release reads 1 to"

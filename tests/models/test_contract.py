@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,13 +13,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import jaxintent
-from jaxintent import InputError, JointClassifier, SSNClassifier, WordVectors
+from jaxintent import HybridClassifier, InputError, JointClassifier, SSNClassifier, WordVectors
 
 TEXTS = [f"{verb} the {thing}" for verb in ("open", "shut") for thing in "abcdef"] + ["help me"]
 INTENTS = ["zoo"] * 6 + ["10"] * 6 + ["2"]
 WORDS = ["open", "shut", "the", "help", "me", "play", "jazz", *"abcdef"]
 VECTORS = WordVectors(WORDS, np.random.default_rng(0).normal(0, 2, (len(WORDS), 32)))
 VARIANTS = {
+    "hybrid": lambda checkpoint: HybridClassifier(encoder=checkpoint, hidden_size=32),
     "ssn": lambda checkpoint: SSNClassifier(encoder=checkpoint),
     "ssn, paper": lambda _: SSNClassifier(
         preset="paper", encoder="untrained-bilstm", vectors=VECTORS, hidden_size=32
@@ -79,9 +81,10 @@ def test_the_order_of_examples_does_not_matter_but_the_seed_does(model):
     rows = random.Random(0).sample(list(zip(TEXTS, INTENTS, strict=True)), len(TEXTS))
     again = clone(model).fit(*zip(*rows, strict=True))
     assert again.parse(TEXTS) == model.parse(TEXTS)
-    has_random_weights = model.kind == "joint" or model.encoder == "untrained-bilstm"
-    reseeded = again.set_params(seed=1).fit(TEXTS, INTENTS)
-    assert (reseeded.parse(TEXTS) != model.parse(TEXTS)) == has_random_weights
+    if model.kind != "hybrid":  # whose joint half may have no weight
+        has_random_weights = model.kind == "joint" or model.encoder == "untrained-bilstm"
+        reseeded = again.set_params(seed=1).fit(TEXTS, INTENTS)
+        assert (reseeded.parse(TEXTS) != model.parse(TEXTS)) == has_random_weights
 
 
 @pytest.mark.parametrize(
@@ -108,10 +111,18 @@ def test_bad_calls_get_plain_errors(model):
         (lambda: clone(model).fit(["a", "b"], ["x", float("nan")]), "all strings"),
         (lambda: clone(model).set_params(hidden_size=0).fit(TEXTS, INTENTS), "size must be"),
         (lambda: clone(model).set_params(seed=None).fit(TEXTS, INTENTS), "seed must be"),
-        (lambda: clone(model).set_params(preset="best").fit(TEXTS, INTENTS), "no preset"),
+        (lambda: JointClassifier(preset="best").fit(TEXTS, INTENTS), "no preset"),
+        (lambda: clone(model).set_params(refusal_rate=3).fit(TEXTS, INTENTS), "under 1"),
+        (lambda: model.parse(["a"], intents=["zo"]), "no intent 'zo'"),
         (lambda: model.parse("one string"), "put it in a list"),
         (lambda: model.parse(["a", None]), r"texts\[1\]"),
         (lambda: model.parse(["a" * 10_001]), "limit of 10,000"),
     ]:
         with pytest.raises(InputError, match=message):
             call()
+
+
+def test_many_threads_get_the_answers_that_one_gets(model):
+    with ThreadPoolExecutor(8) as threads:
+        answers = list(threads.map(lambda text: model.parse([text]), TEXTS * 8))
+    assert answers == [model.parse([text]) for text in TEXTS] * 8

@@ -139,7 +139,7 @@ def test_default_model_on_atis(public_data):
 )
 def test_which_epoch_is_kept(preset, right, kept):
     def checkpoint(epoch, count):
-        answers = Analysis(np.eye(2)[[0] * count + [1] * (100 - count)], [], [])
+        answers = Analysis(np.eye(2)[[0] * count + [1] * (100 - count)], [], [], [])
         return Checkpoint(epoch, 20, 0.0, SimpleNamespace(analyse=lambda *_, **__: answers), None)
 
     valid, classes = [Example("a", "x")] * 100, np.array(["x", "y"])
