@@ -106,8 +106,10 @@ class HybridClassifier(IntentClassifier):
             joint.set_params(vectors=Pieces(encoder.tokenizer_json, encoder.weights["pieces"]))
         other = joint.fit_data(data)
         _, ours, theirs = np.intersect1d(held.rows, other.rows, return_indices=True)
+        # The joint half is the weaker with few examples an intent, and an equal with many.
+        expected = min(len(data.distinct) / len(data.classes) / 200, 0.5)
         both, other = held.take(ours), other.take(theirs)
-        self.joint_weight_, self.enrichment_ = _joint_weight(both, other), joint.enrichment_
+        self.joint_weight_, self.enrichment_ = _joint_weight(both, other, expected), joint.enrichment_
         self.joint_ = joint if slots or self.joint_weight_ else None
         if not self.joint_weight_:
             return held
@@ -118,7 +120,7 @@ class HybridClassifier(IntentClassifier):
         return both._replace(probabilities=fused, familiarity=held.familiarity)
 
     def _given(self, *names: str) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        return {name: getattr(self, name) for name in names if name in _BOTH or getattr(self, name) is not None}
 
     def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
         found = self.ssn_.analyse(texts, slots)
@@ -165,14 +167,14 @@ def _fused(ssn: np.ndarray, joint: np.ndarray, weight: float) -> np.ndarray:
     return softmax((1 - weight) * logarithm(ssn) + weight * logarithm(joint))
 
 
-def _joint_weight(ssn: HeldOut, joint: HeldOut) -> float:
-    """The weight with the lowest Brier score, drawn towards 0 where rows are few."""
+def _joint_weight(ssn: HeldOut, joint: HeldOut, expected: float) -> float:
+    """The weight with the lowest Brier score, drawn towards `expected` where errors are few."""
     if not len(ssn.rows):
         return 0.0
     truth = np.arange(ssn.probabilities.shape[1]) == ssn.intents[:, None]
 
     def cost(weight: float) -> float:
         misses = _fused(ssn.probabilities, joint.probabilities, weight) - truth
-        return float(np.square(misses).sum()) + 2 * weight**2
+        return float(np.square(misses).sum()) + 6 * (weight - expected) ** 2
 
     return float(min(np.arange(0, 1.01, _LEAST_WEIGHT).round(2), key=cost))

@@ -38,7 +38,7 @@ class JointSettings:
 
     def epochs_for(self, examples: int, batches: int) -> int:
         """By default the steps grow as the square root of the examples."""
-        return self.epochs or math.ceil(36 * math.sqrt(examples) / batches)
+        return self.epochs or math.ceil(36 * math.sqrt(max(examples, 50)) / batches)
 
 
 PRESETS = {

@@ -135,7 +135,7 @@ def train_tagger(
     swaps = bool(types and settings.slot_swapping)
     batcher = Batcher(corpus.lengths, settings.batch_size, swaps, coarse=small)
     batcher.settle(corpus)
-    epochs = settings.epochs_for(len(examples), len(batcher))
+    epochs = settings.epochs_for(len(data.examples), len(batcher))
     first_cycle, first_corpus = epochs, corpus
     if hidden is not None and hidden.any() and epochs > 1:
         first_cycle = epochs - math.ceil(_SECOND_CYCLE * epochs)

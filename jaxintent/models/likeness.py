@@ -38,9 +38,8 @@ class Likeness:
         weights, owners = self.weights[words], np.arange(len(intents)).repeat(sentences.lengths)
         known = np.bincount(owners, weights * self.has_word[intents[owners], words], len(intents))
         share = known / (np.bincount(owners, weights, len(intents)) + 1e-9)
-        return share / 2 + np.einsum(
-            "ij,ij->i", weighted_means(sentences, weights), self.centres[intents]
-        )
+        cosines = np.einsum("ij,ij->i", weighted_means(sentences, weights), self.centres[intents])
+        return share / 2 + np.where(cosines == 0, share, cosines)  # 0 where there are no vectors
 
 
 def weighted_means(sentences: Sentences, weights: np.ndarray) -> np.ndarray:

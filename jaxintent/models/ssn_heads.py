@@ -18,6 +18,7 @@ from jaxintent.text.tokens import Splitter, fold, plain_form
 from jaxintent.text.vectors import unit_rows
 
 MAX_LEFT_OUT = 3000
+_RARITY = 0.5
 _NAME_PARTS = regex.compile(r"\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{Lu}+(?!\p{Ll})|\d+")
 
 
@@ -27,6 +28,7 @@ class KernelHead:
 
     machine: KernelSVM
     scale: np.ndarray
+    biases: np.ndarray  # for each intent: least squares alone slights the rare ones
 
     middle = True
 
@@ -49,17 +51,18 @@ class KernelHead:
         vectors *= scale
         words = hashed_phrases(texts)
         machine, answers = KernelSVM.fit(vectors, words, labels, classes, C, len(left_out))
-        held = HeldOut(left_out, data.intents[left_out], *_judged(answers, classes))
-        return cls(machine, scale), held
+        biases = -_RARITY * np.log(np.bincount(labels)[:classes])
+        held = HeldOut(left_out, data.intents[left_out], *_judged(answers, biases))
+        return cls(machine, scale, biases), held
 
     def answer(
         self, vectors: np.ndarray, texts: Sequence[str], classes: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities and familiarity."""
-        return _judged(self.machine.answer(vectors * self.scale, hashed_phrases(texts)), classes)
+        return _judged(self.machine.answer(vectors * self.scale, hashed_phrases(texts)), self.biases)
 
     def to_saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        return {}, prefixed("kernel", self.machine.to_arrays()) | {"scale": self.scale}
+        return {}, prefixed("kernel", self.machine.to_arrays()) | {"scale": self.scale, "biases": self.biases}
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,16 +92,17 @@ class LinearHead:
 
 def saved_head(saved: SavedModel) -> KernelHead | LinearHead:
     if kernel := under("kernel", saved.arrays):
-        return KernelHead(KernelSVM.from_arrays(**kernel), saved.arrays["scale"])
+        return KernelHead(KernelSVM.from_arrays(**kernel), saved.arrays["scale"], saved.arrays["biases"])
     backend = Backend.from_arrays(**under("svm", saved.arrays))
     return LinearHead(backend, saved.description["word_buckets"])
 
 
-def _judged(answers: Answers, classes: int) -> tuple[np.ndarray, np.ndarray]:
-    real, lead = in_scope(answers.scores.astype(np.float64), classes)
+def _judged(answers: Answers, biases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    real, lead = in_scope(answers.scores.astype(np.float64), len(biases))
     lengths = np.sqrt(np.square(real).sum(axis=1, keepdims=True) + 1e-3)
     # Calibration starts from this sharpness, which is near what it finds on public data.
-    return softmax((5 + math.log(classes)) * real / lengths), lead + 1 - answers.distances
+    logits = (5 + math.log(len(biases))) * real / lengths + biases
+    return softmax(logits), lead + 1 - answers.distances
 
 
 def _spoken_names(data: TrainingData) -> dict[int, str]:

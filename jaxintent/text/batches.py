@@ -47,7 +47,7 @@ class Batcher:
         classes = np.searchsorted(sorted([usual, 8 * usual, cut or usual]), lengths)
         self._groups = [np.flatnonzero(classes == index) for index in np.unique(classes)]
         self._spare_steps = 0.06 if lengths_vary else 0
-        self._step_unit, self._word_unit = (8, 64) if coarse else (1, 8)
+        self._step_unit, self._word_unit = (4, 64) if coarse else (1, 8)
         self._shapes = []
         for group in self._groups:
             mean, longest = lengths[group].mean(), lengths[group].max()

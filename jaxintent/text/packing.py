@@ -4,6 +4,7 @@ Batches of one shape then hold sentences of any lengths with almost no padding, 
 program serves them all.
 """
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 import numpy as np
@@ -63,23 +64,18 @@ def deal(lengths: np.ndarray, batch_size: int, lanes: int, rng: np.random.Genera
 
 
 def fill(lengths: np.ndarray, steps: int, lanes: int, seats: int) -> Packing:
-    """As few batches of a fixed shape as a quick pass finds. No sentence is longer than `steps`."""
-    sizes = lengths.tolist()
-    waiting = sorted(range(len(sizes)), key=sizes.__getitem__)
+    """Each lane takes the longest sentence that fits, until none does. None is over `steps`."""
+    waiting = np.argsort(lengths, kind="stable").tolist()
+    sizes = lengths[waiting].tolist()
     spots: list[tuple[int, ...]] = [()] * len(sizes)
-    shortest, longest = 0, len(sizes) - 1
     batch = lane = used = seat = 0
-    while shortest <= longest:
+    while sizes:
         if seat == seats or lane == lanes:
             batch, lane, used, seat = batch + 1, 0, 0, 0
-        if used + sizes[waiting[longest]] <= steps:
-            sentence, longest = waiting[longest], longest - 1
-        elif used + sizes[waiting[shortest]] <= steps:
-            sentence, shortest = waiting[shortest], shortest + 1
+        if fitting := bisect_right(sizes, steps - used):
+            spots[waiting.pop(fitting - 1)] = batch, lane, used, seat
+            used, seat = used + sizes.pop(fitting - 1), seat + 1
         else:
             lane, used = lane + 1, 0
-            continue
-        spots[sentence] = batch, lane, used, seat
-        used, seat = used + sizes[sentence], seat + 1
     in_batch, in_lane, start, in_seat = np.array(spots).T
     return Packing(lengths, in_batch, in_lane, start, in_seat, steps, lanes)

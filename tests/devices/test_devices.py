@@ -23,6 +23,7 @@ from jaxintent.embeddings.encoder_words import EncoderWords
 from jaxintent.io.exports import read_export
 from jaxintent.io.nli import LABELS, SentencePair
 from jaxintent.training import replicas, steps
+from jaxintent.training.devices import products_in
 from jaxintent.training.loop import train
 from jaxintent.training.optimisers import Recipe
 
@@ -189,7 +190,10 @@ def test_bfloat16_is_close_and_has_its_own_fingerprint(checkpoint, assistant):
         jaxintent.SentenceEncoder(checkpoint, precision=p) for p in ("float32", "bfloat16")
     )
     gap = np.abs(exact.transform(assistant[:9]) - quick.transform(assistant[:9])).max()
-    assert 1e-6 < gap < 0.05 and exact.fingerprint() != quick.fingerprint()
+    assert gap < 0.05 and exact.fingerprint() != quick.fingerprint()
+    with products_in("bfloat16"):  # A CPU may keep float32 all the same.
+        exported = jax.export.export(jax.jit(jnp.matmul), platforms=["cuda"])(np.eye(2), np.eye(2))
+    assert "bf16" in exported.mlir_module()
 
 
 def test_shards_resume_and_follow_their_input(checkpoint, assistant, tmp_path):

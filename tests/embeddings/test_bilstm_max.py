@@ -89,7 +89,7 @@ def test_a_static_vocabulary_keeps_the_first_words_and_the_markers(vector_file):
 
 def test_the_fingerprint_follows_what_the_vectors_depend_on(vector_file, tmp_path):
     encoder = untrained(vector_file)
-    assert encoder.fingerprint() == encoder.export(Dataset([Example("zebra", "a")]))[0].fingerprint
+    assert encoder.fingerprint() == encoder.export(["zebra"], ["a"])[0].fingerprint
     copy, edited = tmp_path / "copy.txt", tmp_path / "edited.txt"
     copy.write_bytes(vector_file.read_bytes())
     edited.write_text(vector_file.read_text().replace("zebra", "horse"))

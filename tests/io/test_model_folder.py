@@ -65,6 +65,6 @@ def test_damage_is_noticed(tmp_path, name, harm):
 def test_a_later_format_is_refused(tmp_path):
     write_model(tmp_path, model(1))
     path = tmp_path / "manifest.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
-    with pytest.raises(InputError, match="format version 2"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
+    with pytest.raises(InputError, match="format version 99"):
         read_model(tmp_path)

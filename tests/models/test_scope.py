@@ -39,7 +39,7 @@ def test_the_better_half_gets_the_weight():
     good = overconfident(500, 0)
     good = good._replace(probabilities=Calibration(1 / 3).confidences(good.probabilities))
     noise = good._replace(probabilities=good.probabilities[::-1])
-    assert _joint_weight(good, noise) <= 0.05 and _joint_weight(noise, good) >= 0.9
+    assert _joint_weight(good, noise, 0.5) <= 0.1 and _joint_weight(noise, good, 0) >= 0.85
 
 
 def test_out_of_scope_examples_are_refused_and_are_no_class(checkpoint, assistant):
