@@ -1,5 +1,6 @@
 """The `jaxintent` command."""
 
+import os
 import sys
 import warnings
 from typing import Any
@@ -27,6 +28,8 @@ class _Commands(click.Group):
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = _show_warning
+                # OpenBLAS's idle threads would otherwise spin, and slow JAX's.
+                os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
                 compiled.use_compilation_cache()
                 return super().invoke(context)
         except BrokenPipeError:

@@ -23,7 +23,7 @@ from jaxintent.text.vectors import unit_rows
 from jaxintent.training.compiling import jit
 from jaxintent.training.devices import products_in, spread
 
-_FEW_PLACES, _BULK_PLACES = 128, 512
+_BULK_PLACES = 512
 _TOKENIZED_AT_ONCE = 8192
 
 
@@ -77,6 +77,13 @@ class Transformer:
                 on_share(len(batch.rows) / len(texts))
             first += len(encodings)
         return encoded.reshape(len(texts), (1 + middle) * self.width)
+
+    def warm_up(self) -> None:
+        """Compiles every shape."""
+        for power in range(4, max(self.layout.max_length - 1, 31).bit_length() + 1):
+            for lanes in _lane_choices(2**power):
+                zeros, none = np.zeros((lanes, 2**power), np.int32), np.zeros(0, np.int32)
+                self._forward(_Batch(none, none, zeros, zeros, zeros))
 
     def to_saved(self) -> SavedModel:
         files = {"tokenizer.json": self.tokenizer_json.encode()}
@@ -154,25 +161,34 @@ class Transformer:
 
 def _in_pairs(forward: Callable[[_Batch], Any], batches: list[_Batch]) -> Iterator[Any]:
     """Two batches at a time, so that one's products fill the gaps in the other's."""
-    yield from map(forward, batches[:1])
-    if len(batches) > 1:
-        with ThreadPoolExecutor(2) as threads:
-            yield from threads.map(forward, batches[1:])
+    if len(batches) == 1:
+        yield forward(batches[0])
+        return
+    threads = ThreadPoolExecutor(2)
+    try:
+        yield from threads.map(forward, batches)
+    finally:
+        threads.shutdown(cancel_futures=True)
 
 
 def _groups(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, int, int]]:
     """Sentences with the steps and lanes of their batches. Steps are powers of two."""
-    needed = 2 ** np.ceil(np.log2(np.maximum(lengths, 16))).astype(int)
-    if len(lengths) > 1 and lengths.sum() > 16:
-        needed = np.where(needed <= 32, 32, np.maximum(needed, 128))
+    least = 16 if lengths.sum() <= 16 else 32
+    needed = 2 ** np.ceil(np.log2(np.maximum(lengths, least))).astype(int)
     for steps in np.unique(needed).tolist():
         (group,) = (needed == steps).nonzero()
-        total = lengths[group].sum()
-        bulk = (
-            _BULK_PLACES * jax.local_device_count() * (1 if jax.default_backend() == "cpu" else 32)
-        )
-        places = bulk if total > 2 * bulk else _FEW_PLACES if total > steps else 0
-        yield group, steps, max(places // steps, 1)
+        total, choices = int(lengths[group].sum()), _lane_choices(steps)
+        # A little more than would fill the lanes, in one batch or in a pair.
+        wanted = 1 if total <= steps else 1.05 * total / steps / (1 + (total > 3 * steps))
+        fitting = (lanes for lanes in choices if lanes >= wanted)
+        yield group, steps, next(fitting, choices[-1])
+
+
+def _lane_choices(steps: int) -> list[int]:
+    """No other shape is compiled."""
+    scale = jax.local_device_count() * (1 if jax.default_backend() == "cpu" else 32)
+    bulk = max(_BULK_PLACES // steps, 1) * scale
+    return {16: [1], 32: sorted({1, 2, 4, 6, 8, 16, bulk}), 64: [1, 2, bulk]}.get(steps, [1, bulk])
 
 
 def _distance_buckets(steps: int) -> np.ndarray:

@@ -132,9 +132,7 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def warm_up(self) -> None:
         """Compiles all that `parse` can need, so that no later call waits for that."""
-        for words in (1, 20, 45, 100, 200, 400, 600):
-            self.parse(["a " * words])
-        for words, count in ((5, 20), (5, 200), (60, 4), (60, 30), (200, 8), (400, 4)):
+        for words, count in ((1, 1), (5, 20), (5, 200), (100, 1), (600, 1)):
             self.parse([f"{'a ' * words}{number}" for number in range(count)])
 
     def analyse(self, texts: Sequence[str], slots: bool) -> Analysis:

@@ -1,6 +1,7 @@
 """The default model: SSN's intents fused with the joint model's, and the joint model's slots."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,8 @@ from jaxintent.models.training_data import TrainingData
 from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.predictions import Analysis
 
-# Under this weight the joint half changes next to no intent.
-_LEAST_WEIGHT = 0.05
+_WEIGHT_STEP = 0.05
+_SMALL = 2000  # examples
 _JOINT_ALONE = "lexicon", "epochs", "hidden_size", "batch_size", "learning_rate", "dropout"
 _SSN_ALONE = "encoder", "vocabulary_size", "C", "standardise", "cache"
 _BOTH = "language", "out_of_scope", "refusal_rate", "seed", "progress"
@@ -86,6 +87,10 @@ class HybridClassifier(IntentClassifier):
     def remember(self, cache: EmbeddingCache | None) -> None:
         self.ssn_.remember(cache)
 
+    def warm_up(self) -> None:
+        for half in filter(None, (self.ssn_, self.joint_)):
+            half.warm_up()
+
     def _embed(self, texts: list[str]) -> np.ndarray:
         return self.ssn_.embed(texts)
 
@@ -94,22 +99,26 @@ class HybridClassifier(IntentClassifier):
         joint = JointClassifier(**self._given(*_JOINT_ALONE, "vectors", "patience", *_BOTH))
         joint.settings()  # Bad settings are refused before any work.
         self.ssn_ = SSNClassifier(**self._given(*_SSN_ALONE, *_BOTH, *["vectors"] * bilstm))
-        held = self.ssn_.fit_data(data)
-        self.checkpoint_, self.coverage_ = self.ssn_.checkpoint_, self.ssn_.coverage_
+        self.ssn_.open_encoder(data)
         self.joint_, self.joint_weight_, self.enrichment_ = None, 0.0, None
-        self.valid_accuracy_ = self.ssn_.valid_accuracy_
-
         slots = data.definitions.finds_entities or any(e.entities for e in data.examples)
-        if not (slots or self._given(*_JOINT_ALONE, *["vectors"] * (not bilstm))):
-            return held
+        needed = bool(slots or self._given(*_JOINT_ALONE, *["vectors"] * (not bilstm)))
         if self.vectors is None and isinstance(encoder := self.ssn_.encoder_, Transformer):
             joint.set_params(vectors=Pieces(encoder.tokenizer_json, encoder.weights["pieces"]))
-        other = joint.fit_data(data)
+        held, other = self._fit_halves(data, joint if needed else None)
+        self.checkpoint_, self.coverage_ = self.ssn_.checkpoint_, self.ssn_.coverage_
+        self.valid_accuracy_ = self.ssn_.valid_accuracy_
+        if other is None:
+            return held
+
         _, ours, theirs = np.intersect1d(held.rows, other.rows, return_indices=True)
         # The joint half is the weaker with few examples an intent, and an equal with many.
         expected = min(len(data.distinct) / len(data.classes) / 200, 0.5)
         both, other = held.take(ours), other.take(theirs)
-        self.joint_weight_, self.enrichment_ = _joint_weight(both, other, expected), joint.enrichment_
+        self.joint_weight_, self.enrichment_ = (
+            _joint_weight(both, other, expected),
+            joint.enrichment_,
+        )
         self.joint_ = joint if slots or self.joint_weight_ else None
         if not self.joint_weight_:
             return held
@@ -119,8 +128,23 @@ class HybridClassifier(IntentClassifier):
         fused = _fused(both.probabilities, other.probabilities, self.joint_weight_)
         return both._replace(probabilities=fused, familiarity=held.familiarity)
 
+    def _fit_halves(
+        self, data: TrainingData, joint: JointClassifier | None
+    ) -> tuple[HeldOut, HeldOut | None]:
+        if joint is None or len(data.examples) > _SMALL:
+            return self.ssn_.fit_data(data), None if joint is None else joint.fit_data(data)
+        # A small bot's SSN is done while the joint half compiles, which takes one core.
+        with ThreadPoolExecutor(1) as thread:
+            ssn = thread.submit(self.ssn_.set_params(progress=False).fit_data, data)
+            other = joint.fit_data(data)
+            return ssn.result(), other
+
     def _given(self, *names: str) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in names if name in _BOTH or getattr(self, name) is not None}
+        return {
+            name: getattr(self, name)
+            for name in names
+            if name in _BOTH or getattr(self, name) is not None
+        }
 
     def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
         found = self.ssn_.analyse(texts, slots)
@@ -177,4 +201,4 @@ def _joint_weight(ssn: HeldOut, joint: HeldOut, expected: float) -> float:
         misses = _fused(ssn.probabilities, joint.probabilities, weight) - truth
         return float(np.square(misses).sum()) + 6 * (weight - expected) ** 2
 
-    return float(min(np.arange(0, 1.01, _LEAST_WEIGHT).round(2), key=cost))
+    return float(min(np.arange(0, 1.01, _WEIGHT_STEP).round(2), key=cost))

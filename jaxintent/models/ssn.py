@@ -14,6 +14,7 @@ from jaxintent.embeddings.encoder_words import Coverage
 from jaxintent.embeddings.encoders import UNTRAINED, EncoderSource, SentenceEncoder
 from jaxintent.embeddings.language import default_checkpoint
 from jaxintent.embeddings.table import VectorSource
+from jaxintent.embeddings.transformer import Transformer
 from jaxintent.errors import DataWarning, InputError
 from jaxintent.io.hub import remedy_offline
 from jaxintent.io.model_folder import SavedModel, prefixed, under
@@ -56,6 +57,7 @@ class SSNClassifier(IntentClassifier):
     kind = "ssn"
     head_: KernelHead | LinearHead
     _store: EmbeddingCache | None = None
+    _opened_ahead = False
 
     def __init__(
         self,
@@ -96,6 +98,11 @@ class SSNClassifier(IntentClassifier):
     def remember(self, cache: EmbeddingCache | None) -> None:
         self._store = cache
 
+    def warm_up(self) -> None:
+        super().warm_up()
+        if isinstance(self.encoder_, Transformer):
+            self.encoder_.warm_up()
+
     def fit_data(self, data: TrainingData) -> HeldOut:
         shared = self.cache if isinstance(self.cache, EmbeddingCache) else None
         self._store = shared or (EmbeddingCache(on_disk=True) if self.cache else None)
@@ -104,8 +111,9 @@ class SSNClassifier(IntentClassifier):
         finally:
             self._store = shared  # What a fitted model is asked is never written to disk.
 
-    def _learn(self, data: TrainingData) -> HeldOut:
-        C, standardise = self._settings()
+    def open_encoder(self, data: TrainingData) -> None:
+        """The first step of a fit, which may be taken ahead of it."""
+        self._settings()
         options = {name: getattr(self, name) for name in _ENCODER_SETTINGS}
         self.checkpoint_ = None
         with remedy_offline():
@@ -114,7 +122,13 @@ class SSNClassifier(IntentClassifier):
                     self.language, data.definitions, data.examples
                 )
                 options["encoder"] = self.checkpoint_
-            self.encoder_ = SentenceEncoder(**options).open()
+            self.encoder_, self._opened_ahead = SentenceEncoder(**options).open(), True
+
+    def _learn(self, data: TrainingData) -> HeldOut:
+        C, standardise = self._settings()
+        if not self._opened_ahead:
+            self.open_encoder(data)
+        self._opened_ahead = False
         self.coverage_ = self.encoder_.coverage(data.texts)
         if 2 * self.coverage_.known < self.coverage_.words:
             warnings.warn(f"in the training data only {self.coverage_}", DataWarning, stacklevel=2)

@@ -9,6 +9,7 @@ import numpy as np
 import regex
 
 from jaxintent.io.model_folder import SavedModel, prefixed, under
+from jaxintent.models.blas import one_blas_thread
 from jaxintent.models.calibration import HeldOut, in_scope, softmax
 from jaxintent.models.kernel_svm import Answers, KernelSVM
 from jaxintent.models.svm import Backend, standardising
@@ -59,10 +60,15 @@ class KernelHead:
         self, vectors: np.ndarray, texts: Sequence[str], classes: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities and familiarity."""
-        return _judged(self.machine.answer(vectors * self.scale, hashed_phrases(texts)), self.biases)
+        with one_blas_thread():
+            answers = self.machine.answer(vectors * self.scale, hashed_phrases(texts))
+        return _judged(answers, self.biases)
 
     def to_saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        return {}, prefixed("kernel", self.machine.to_arrays()) | {"scale": self.scale, "biases": self.biases}
+        return {}, prefixed("kernel", self.machine.to_arrays()) | {
+            "scale": self.scale,
+            "biases": self.biases,
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +98,9 @@ class LinearHead:
 
 def saved_head(saved: SavedModel) -> KernelHead | LinearHead:
     if kernel := under("kernel", saved.arrays):
-        return KernelHead(KernelSVM.from_arrays(**kernel), saved.arrays["scale"], saved.arrays["biases"])
+        return KernelHead(
+            KernelSVM.from_arrays(**kernel), saved.arrays["scale"], saved.arrays["biases"]
+        )
     backend = Backend.from_arrays(**under("svm", saved.arrays))
     return LinearHead(backend, saved.description["word_buckets"])
 

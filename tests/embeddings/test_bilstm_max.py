@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from jaxintent import Dataset, Example, InputError, SentenceEncoder, WordVectors
+from jaxintent import InputError, SentenceEncoder, WordVectors
 from jaxintent.embeddings import bilstm_max
 from jaxintent.embeddings.bilstm_weights import random_weights
 from jaxintent.text.tokens import treebank_words

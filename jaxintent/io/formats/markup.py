@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from jaxintent.errors import InputError
@@ -25,13 +24,14 @@ def parse_markup(marked: str, place: str) -> tuple[str, list[Entity]]:
         return marked, []
     if len(marked) > 20 * MAX_CHARACTERS:
         check_text(marked, place)
-    chunks: list[Chunk] = []
-    end = 0
+    plain, entities, end = "", [], 0
     while match := _MARKUP.search(marked, end):
-        chunks.append((marked[end : match.start()], []))
         text, name, value = match.groups()
+        plain += marked[end : match.start()] + text
+        span = len(plain) - len(text), len(plain)
         if name:
-            entities, end = [Entity(name.strip(), 0, 0, value and value.strip())], match.end()
+            entities.append(Entity(name.strip(), *span, value and value.strip()))
+            end = match.end()
         else:
             try:
                 fields, end = _decode(marked, match.end())
@@ -39,24 +39,24 @@ def parse_markup(marked: str, place: str) -> tuple[str, list[Entity]]:
                 cause = f"what follows [{text}] is not JSON; it needs straight double quotes"
                 raise InputError(cause, place) from None
             items = fields if isinstance(fields, list) else [fields]
-            entities = [_entity(item, text, place) for item in items]
-        chunks.append((text, entities))
-    return joined([*chunks, (marked[end:], [])])
+            entities += [_entity(item, text, span, place) for item in items]
+    return plain + marked[end:], entities
 
 
 def joined(chunks: Iterable[Chunk]) -> tuple[str, list[Entity]]:
     texts, entities, start = [], [], 0
     for text, found in chunks:
-        entities += [replace(entity, start=start, end=start + len(text)) for entity in found]
+        end = start + len(text)
+        entities += [Entity(e.entity, start, end, e.value, e.role, e.group) for e in found]
         texts.append(text)
-        start += len(text)
+        start = end
     return "".join(texts), entities
 
 
-def _entity(fields: Any, text: str, place: str) -> Entity:
+def _entity(fields: Any, text: str, span: tuple[int, int], place: str) -> Entity:
     if not (
         isinstance(fields, dict) and isinstance(fields.get("entity"), str) and fields["entity"]
     ):
         raise InputError(f'what follows [{text}] needs an "entity"', place)
     role, group = (None if fields.get(k) is None else str(fields[k]) for k in ("role", "group"))
-    return Entity(fields["entity"].strip(), 0, 0, fields.get("value"), role, group)
+    return Entity(fields["entity"].strip(), *span, fields.get("value"), role, group)
