@@ -88,15 +88,19 @@ def fields(item: object, required: set[str], place: str) -> dict[str, Any]:
     return found
 
 
+def whole_offsets(start: Any, end: Any, place: str) -> tuple[int, int]:
+    if not all(_WHOLE.fullmatch(str(offset)) for offset in (start, end)):
+        raise InputError(f"offsets must be whole numbers, not {start!r} and {end!r}", place)
+    return int(float(start)), int(float(end))
+
+
 def _entity(item: Any, place: str) -> Entity:
     row = item if type(item) is dict and item.keys() == _ENTITY else fields(item, _ENTITY, place)
     name, start, end = _name(row["entity"]), row["start"], row["end"]
     if not (isinstance(name, str) and name):
         raise InputError(f"an entity's type must be a name, not {name!r}", place)
     if type(start) is not int or type(end) is not int:
-        if not all(_WHOLE.fullmatch(str(offset)) for offset in (start, end)):
-            raise InputError(f"offsets must be whole numbers, not {start!r} and {end!r}", place)
-        start, end = int(float(start)), int(float(end))
+        start, end = whole_offsets(start, end, place)
     if len(row) == len(_ENTITY):
         return Entity(name, start, end)
     role, group = _name(row.get("role")), _name(row.get("group"))

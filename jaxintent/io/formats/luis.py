@@ -5,7 +5,7 @@ from typing import Any
 
 from jaxintent.errors import InputError
 from jaxintent.io.formats.documents import Document
-from jaxintent.io.formats.jsonl import in_code_points
+from jaxintent.io.formats.jsonl import in_code_points, whole_offsets
 from jaxintent.io.formats.reading import Reading
 from jaxintent.text.definitions import Lookup, Pattern, Synonym
 from jaxintent.text.examples import Entity
@@ -73,7 +73,7 @@ def _labels(
             reading.leave_out(what, document.place(label))
             yield from _labels(document, label, "children", reading)
             continue
-        start, last = label.get("startPos"), label.get("endPos")
-        if type(start) is not int or type(last) is not int:
-            raise InputError("startPos and endPos must be whole numbers", document.place(label))
+        start, last = whole_offsets(
+            label.get("startPos"), label.get("endPos"), document.place(label)
+        )
         yield Entity(name, start, last + 1, role=document.get(label, "role", str) or child or None)

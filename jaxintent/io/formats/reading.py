@@ -86,7 +86,7 @@ class Reading:
             line = getattr(error, "object", b"").count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise self._not_text(f"{file}:{line}") from None
         if "\0" in text[:100]:
-            raise self._not_text(file)
+            raise self._not_text(file, "it holds NUL bytes, so ")
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def lines(self, file: File) -> Iterator[tuple[int, str]]:
@@ -94,9 +94,11 @@ class Reading:
         numbered = enumerate(map(str.strip, self.text(file).split("\n")), 1)
         return (line for line in numbered if line[1])
 
-    def _not_text(self, place: object) -> InputError:
+    def _not_text(self, place: object, why: str = "") -> InputError:
         name = self.options.encoding or "UTF-8"
-        return InputError(f"this is not {name} text; save it as UTF-8, or give --encoding", place)
+        return InputError(
+            f"{why}this is not {name} text; save it as UTF-8, or give --encoding", place
+        )
 
 
 Reader = Callable[[File, Reading], None]

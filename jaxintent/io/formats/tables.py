@@ -66,15 +66,16 @@ def read_csv(file: File, reading: Reading) -> None:
 
 def read_xlsx(file: File, reading: Reading) -> None:
     """Every visible sheet that has a header. A sheet named train or test is that split."""
-    sheets = _sheets(file)
+    sheets, found = _sheets(file), False
     for title, rows in sheets.items():
         name = f"{file}[{title}]" if len(sheets) > 1 else str(file)
         if header := _header(islice(rows or (), _HEADER_WITHIN), reading.options, name):
+            found = True
             body = (row for row in rows or () if row[0] >= header.line + bool(header.cells))
             _add_rows(body, header, name, SPLIT_WORDS.get(title.strip().lower(), ""), reading)
         elif rows != []:
             reading.leave_out("a sheet that is hidden or has no text and intent columns", name)
-    if not (reading.splits or reading.faults):
+    if not found:
         raise _no_header(reading.options, file)
 
 
