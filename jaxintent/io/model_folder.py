@@ -26,7 +26,7 @@ MANIFEST = "manifest.json"
 ENCODER = "encoder"  # the kind of folder that NLI training writes
 _WEIGHTS = "weights.safetensors"
 # What a save that was killed may leave in a folder that was empty.
-_OURS = re.compile(r"\.saving-.*|lost\+found|([a-z]+-)+[0-9a-f]{12}\.(json|safetensors)")
+_OURS = re.compile(r"\.saving-.*|lost\+found|([a-z]+-)+[0-9a-f]{12}\.[a-z]+")
 
 
 class SavedModel(NamedTuple):
