@@ -1,11 +1,14 @@
 import json
+import multiprocessing
 import shutil
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 
+from experiments import engines
 from experiments.kim_tables12 import counts
 from experiments.render import render
 from experiments.runs import Run
@@ -73,3 +76,18 @@ def test_tables_1_and_2(public_data):
         count for count, _ in counts(str(public_data / "atis"), public_data / "lexicons").values()
     ]
     assert ours[:7] == [637, 22, 4978, 893, 53, 9, 67]
+
+
+def test_a_worker_that_dies_is_replaced(tmp_path):
+    runs = [
+        [Run(str(ASSISTANT_DATA), model="tf-idf", backend="logistic", seed=n)] for n in range(2)
+    ]
+    finished = engines.in_processes(runs, tmp_path, workers=1)
+
+    def kill_the_first():
+        while not (workers := multiprocessing.active_children()):
+            time.sleep(0.01)
+        workers[0].kill()
+
+    threading.Thread(target=kill_the_first).start()
+    assert [outcomes[0]["examples"] for _, outcomes in finished] == [60, 60]

@@ -60,7 +60,9 @@ class DataSource:
             raise InputError(
                 f"there is no {wanted!r} split here, only {', '.join(names)}", self.path
             )
-        return [(self._read(part), None) for part in parts]
+        readings = list(map(self._read, parts))
+        mixed = wanted == "train" and any(len(reading.splits) > 1 for reading in readings)
+        return [(r, name) for r in readings for name in (("train", "") if mixed else (None,))]
 
     def _read(self, part: Part) -> Reading:
         if id(part) not in self._readings:

@@ -84,7 +84,7 @@ def _walk(folder: File, split: str, notes: Reading, depth: int = 0) -> Iterator[
         elif reader is None:
             if extension(child) in _UNREAD or child.name == "nlu.md":
                 notes.leave_out("a file in a form that is not read from a folder", child)
-        elif not looks_like_data(child):
+        elif not looks_like_data(child, bots_only=depth > 0):
             if extension(child) != "json":
                 notes.leave_out("a file with no NLU data", child)
         elif depth and extension(child) not in _BOT_FILES:

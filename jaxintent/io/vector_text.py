@@ -16,7 +16,7 @@ from jaxintent.errors import DataWarning, InputError
 from jaxintent.io.vector_rows import BLOCK_ROWS, Selection, require_finite
 from jaxintent.text.vectors import WordVectors
 
-HEADER = re.compile(rb"\s*(\d+)\s+([1-9]\d*)\s*")
+HEADER = re.compile(rb"\s*(\d{1,12})\s+([1-9]\d{0,6})\s*")
 NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
 # Lines stay bytes: str.split would also cut words at no-break spaces, which real files hold.

@@ -45,7 +45,9 @@ def made_examples(
         hosts = [
             row
             for row, example in enumerate(examples)
-            if example.intent not in intents and 1 <= example.text.strip().count(" ") < 40
+            if example.intent not in intents
+            and " " in example.text[1:-1]
+            and len(example.text) < _MAX_CHARACTERS
         ]
         rows = rng.choice(hosts, count // 2).tolist() if hosts else []
         for value, row in zip(picks, rows, strict=False):

@@ -190,6 +190,10 @@ def test_other_columns_and_encodings_are_options(tmp_path):
     "files",
     [
         {"a.csv": "text,intent,split\nhi,a,train\nho,a,Test\n"},
+        {
+            "train.csv": "text,intent,split\nhi,a,train\nho,a,test\n",
+            "test.csv": "text,intent\nho,a",
+        },
         {"a.json": {"train": [["hi", "a"]], "test": [["ho", "a"]], "oos_test": []}},
         {
             "a.jsonl": "\n".join(
@@ -275,3 +279,11 @@ def test_public_files(public_data):
         "formats/snips_yaml/lights": 12,
     }
     assert {name: len(read_dataset(public_data / name)) for name in sizes} == sizes
+
+
+def test_a_model_and_results_beside_the_data_are_not_data(tmp_path):
+    others = {
+        "model/tokenizer.json": {"intent": 7, "text": 8},
+        "results/errors.json": [OSLO.to_dict()],
+    }
+    assert len(read_dataset(write(tmp_path, {"nlu.yml": RASA, **others}))) == 2

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from jaxintent.errors import InputError
 from jaxintent.io.formats.documents import Document
 from jaxintent.io.formats.jsonl import in_code_points, whole_offsets
 from jaxintent.io.formats.reading import Reading

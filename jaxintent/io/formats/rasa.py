@@ -18,10 +18,12 @@ def read_rasa_yaml(document: Document, root: dict[str, Any], reading: Reading) -
         reading.leave_out(f"the section {key!r}, which is not NLU data", document.place(root[key]))
     for item in document.each(root, "nlu"):
         kinds = [kind for kind in _ITEMS if kind in item]
-        if len(kinds) != 1 or item.keys() - {*kinds, "examples", "metadata"}:
+        if len(kinds) != 1:
             cause = f"expected one of {', '.join(_ITEMS)}, with examples; found {', '.join(item)}"
             raise InputError(cause, document.place(item))
         kind, name = kinds[0], document.name(item, kinds[0])
+        for key in sorted(item.keys() - {kind, "examples", "metadata"}):
+            reading.leave_out(f"the key {key!r}", document.place(item[key]))
         lines = list(_examples(document, item, reading))
         if not lines:
             reading.leave_out(f"the {kind} {name!r}, which has no examples", document.place(item))

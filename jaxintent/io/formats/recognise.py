@@ -16,7 +16,8 @@ FORMATS = (
     "or a folder with seq.in and label"
 )
 # A folder may hold other JSON and YAML. What has none of these is not data.
-_JSON_SIGNS = re.compile(rb'"(rasa_nlu_data|utterances|oos_\w+|annot_utt|intent)"\s*:', re.I)
+_BOT_SIGNS = rb'"(rasa_nlu_data|utterances)"\s*:\s*[\[{]'
+_ROW_SIGNS = rb'"(oos_\w+|annot_utt|intent)"\s*:\s*["\[]'
 _YAML_SIGNS = re.compile(
     rb"""^\W{0,4}(nlu["']?\s*:|type["']?\s*:\W*(intent|entity)\b)""", re.M | re.I
 )
@@ -80,6 +81,12 @@ def reader_of(source: File) -> Reader | None:
     return read_dialogflow if is_agent(source) else None
 
 
-def looks_like_data(file: File) -> bool:
-    signs = {"json": _JSON_SIGNS, "yml": _YAML_SIGNS, "yaml": _YAML_SIGNS}.get(extension(file))
-    return not signs or bool(signs.search(read_bytes(file, MAX_DOCUMENT_BYTES).replace(b"\0", b"")))
+def looks_like_data(file: File, bots_only: bool) -> bool:
+    if extension(file) not in ("json", "yml", "yaml"):
+        return True
+    data = read_bytes(file, MAX_DOCUMENT_BYTES).replace(b"\0", b"")
+    if extension(file) != "json":
+        return bool(_YAML_SIGNS.search(data))
+    return bool(
+        re.search(_BOT_SIGNS, data) or (not bots_only and re.search(_ROW_SIGNS, data, re.I))
+    )
