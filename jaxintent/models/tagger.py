@@ -48,7 +48,7 @@ class Tagger:
             self.net, self.params, inputs, self.markers, slots and bool(self.types)
         )
         entities = self._entities(texts, typed, starts_of(sentences.lengths), tags, confidences)
-        if slots and (self.rules.names or self.rules.values):
+        if slots and (self.rules.closed or self.rules.direct or self.rules.values):
             entities = list(map(self.rules.resolve, texts, typed, matches, entities))
         real, familiarity = in_scope(probabilities, classes or self.net.intents)
         if self.likeness:

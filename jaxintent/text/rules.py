@@ -74,7 +74,8 @@ class Rules:
         for first, phrase in enumerate(folded):
             stop = first + 1
             while (rules := phrases.get(phrase)) is not None:
-                found += [Match(rule, first, stop) for rule in rules]
+                for rule in rules:
+                    found.append(Match(rule, first, stop))
                 if stop == len(folded):
                     break
                 phrase, stop = f"{phrase} {folded[stop]}", stop + 1
