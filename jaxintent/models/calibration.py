@@ -1,6 +1,7 @@
 """Confidence and the out-of-scope threshold, fitted on held-out predictions."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -80,7 +81,11 @@ class Calibration:
         """With no held-out rows it is 0, which refuses where the out-of-scope class wins."""
         if not refusal_rate:
             return -math.inf
-        return float(np.interp(refusal_rate, self.shares, self.familiarities)) if self.shares else 0
+        at = bisect_left(self.shares, refusal_rate)
+        near = slice(max(at - 1, 0), at + 1)
+        return (
+            float(np.interp(refusal_rate, self.shares[near], self.familiarities[near])) if at else 0
+        )
 
 
 def in_scope(scores: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:

@@ -44,5 +44,7 @@ class Likeness:
 
 def weighted_means(sentences: Sentences, weights: np.ndarray) -> np.ndarray:
     vectors, _, numbers, lengths = sentences
+    if len(lengths) == 1:  # A sparse matrix takes longer to make than this takes.
+        return unit_rows(np.einsum("n,nd->d", weights, vectors[numbers])[None])
     parts = weights, numbers, np.append(0, lengths.cumsum())
     return unit_rows(sparse.csr_array(parts, (len(lengths), len(vectors))) @ vectors)
