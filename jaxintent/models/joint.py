@@ -1,6 +1,7 @@
 """The joint intent and slot model as a scikit-learn estimator."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
@@ -22,6 +23,7 @@ from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.predictions import Analysis
 
 MAX_HIDDEN = 1000
+_RARE_SLOT = 3
 
 
 class JointClassifier(IntentClassifier):
@@ -91,7 +93,7 @@ class JointClassifier(IntentClassifier):
             self.checkpoint_ = source
         # A run that may stop early hides nothing, since it might never learn those rows.
         hides = not (settings.as_paper or (data.valid and settings.patience))
-        rows = data.spare[: min(len(data.spare) // 5, MAX_HIDDEN) if hides else 0]
+        rows = _rows_to_hide(data) if hides else data.spare[:0]
         hidden, held = np.isin(data.forms, data.forms[rows]), []
 
         def watched(point: Checkpoint) -> Checkpoint:
@@ -131,6 +133,13 @@ class JointClassifier(IntentClassifier):
 
     def _restore(self, saved: SavedModel) -> None:
         self.tagger_, self.epoch_ = Tagger.from_saved(saved), saved.description["epoch"]
+
+
+def _rows_to_hide(data: TrainingData) -> np.ndarray:
+    """A fifth. A kind of slot that few rows have needs all the epochs, so those rows stay."""
+    uses = Counter(entity.label for example in data.examples for entity in example.entities)
+    rows = data.spare[: min(len(data.spare) // 5, MAX_HIDDEN)]
+    return rows[[all(uses[e.label] > _RARE_SLOT for e in data.examples[r].entities) for r in rows]]
 
 
 def choose_epoch(
