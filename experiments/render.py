@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 from absl import flags
-from matplotlib.figure import Figure
 
 from experiments import markdown, runner
 from experiments.kim_rows import FRACTIONS, GLOVE, PLAIN, PUBLISHED, UNIT_GLOVE
-from experiments.pictures import save
+from experiments.pictures import new_figure, save
 from experiments.runs import read_results
 from jaxintent.errors import InputError
 
@@ -72,7 +71,7 @@ def differences_table(scores: Scores, control: str) -> str:
 
 
 def plot(scores: Scores, title: str, metric: str, path: Path) -> None:
-    figure = Figure(figsize=(8, 4.2), layout="constrained")
+    figure = new_figure(8, 4.2)
     axes = figure.subplots()
     for row, cells in scores.items():
         fractions = sorted({fraction for fraction, _ in cells})

@@ -6,14 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from sklearn.metrics import ConfusionMatrixDisplay
 
 from experiments.backends import embedded
-from experiments.pictures import save
+from experiments.pictures import new_figure, save
 from experiments.runs import Run
 from jaxintent.io.datasets import read_dataset
 
@@ -24,7 +22,7 @@ _COLOURED = 9
 def accuracy_bars(
     title: str, measured: Mapping[str, list[float]], quoted: Mapping[str, float], path: Path
 ) -> None:
-    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    figure = new_figure(6, 3.6)
     axes, places = figure.subplots(), np.arange(len(measured))
     ours = [np.mean(scores) for scores in measured.values()]
     theirs = [quoted.get(row, np.nan) for row in measured]
@@ -41,7 +39,7 @@ def accuracy_bars(
 def lines(
     title: str, label: str, ticks: list[str], series: Mapping[str, list[float]], path: Path
 ) -> None:
-    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    figure = new_figure(6, 3.6)
     axes = figure.subplots()
     for (row, scores), marker in zip(series.items(), "xs^vD<o*", strict=False):
         axes.plot(ticks, scores, marker=marker, markersize=5, label=row)
@@ -51,7 +49,7 @@ def lines(
 
 
 def deviation_bars(deviations: Mapping[str, Mapping[str, float]], path: Path) -> None:
-    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    figure = new_figure(6, 3.6)
     axes = figure.subplots()
     for shift, (name, rows) in zip((-0.2, 0.2), deviations.items(), strict=True):
         axes.barh(np.arange(len(rows)) + shift, list(rows.values()), 0.4, label=name)
@@ -64,7 +62,7 @@ def deviation_bars(deviations: Mapping[str, Mapping[str, float]], path: Path) ->
 
 def maps(runs: Mapping[str, Run], out: Path, train_path: Path, both_path: Path) -> None:
     """t-SNE of training vectors, alone and under the test vectors, in one shared layout."""
-    alone, both = (Figure(figsize=(11, 5.6), layout="constrained") for _ in range(2))
+    alone, both = (new_figure(11, 5.6) for _ in range(2))
     for index, (name, run) in enumerate(runs.items(), 1):
         everything, test = read_dataset(run.data), read_dataset(run.data, split="test")
         rows = np.random.default_rng(0).permutation(len(everything))[:_MAPPED_ROWS]
@@ -74,7 +72,7 @@ def maps(runs: Mapping[str, Run], out: Path, train_path: Path, both_path: Path) 
         common = [intent for intent, _ in Counter(everything.intents).most_common(_COLOURED)]
         labels = np.array([i if i in common else "other" for i in examples.intents])
         tested = np.arange(len(examples)) < len(test)
-        colours = colormaps["tab10"]([0, 1, 2, 3, 4, 5, 6, 8, 9])  # without its grey
+        colours = [f"C{number}" for number in range(10) if number != 7]  # without the grey
         for figure in (alone, both):
             axes: Any = figure.add_subplot(1, len(runs), index, xticks=[], yticks=[])
             for label, colour in [*zip(common, colours, strict=False), ("other", "black")]:
@@ -93,7 +91,7 @@ def maps(runs: Mapping[str, Run], out: Path, train_path: Path, both_path: Path) 
 
 def confusions(answers: Mapping[str, tuple[str, Sequence[str]]], path: Path) -> None:
     """Counts, coloured by their share of the true intent's row."""
-    figure = Figure(figsize=(13, 7.5), layout="constrained")
+    figure = new_figure(13, 7.5)
     panels = figure.subplots(1, len(answers), width_ratios=[2.2, 1])
     for axes, (name, (data, predicted)) in zip(panels, answers.items(), strict=True):
         gold = read_dataset(data, split="test").intents

@@ -22,6 +22,7 @@ from jaxintent.embeddings.table import open_table
 from jaxintent.errors import InputError
 from jaxintent.evaluation.metrics import Parser, evaluate, score_predictions
 from jaxintent.io import datasets, lexicons
+from jaxintent.models.base import IntentClassifier
 from jaxintent.models.loading import model_class
 from jaxintent.text.examples import Dataset, Example
 from jaxintent.text.lexicon import Lexicon
@@ -48,7 +49,7 @@ def perform(run: Run, out: Path) -> dict[str, Any]:
         "seed": run.seed,
         "training_examples": len(train),
         "epoch": getattr(model, "epoch_", None),
-        "valid_accuracy": evaluate(model, valid).intent_accuracy if valid else None,
+        "valid_accuracy": _valid_accuracy(model, valid),
         "seconds": round(time.perf_counter() - started, 1),
         "data_hashes": hashes,
         "versions": {
@@ -57,6 +58,12 @@ def perform(run: Run, out: Path) -> dict[str, Any]:
             **{name: version(name) for name in _PACKAGES},
         },
     }
+
+
+def _valid_accuracy(model: Parser, valid: list[Example]) -> float | None:
+    if isinstance(model, IntentClassifier):
+        return model.valid_accuracy_
+    return evaluate(model, valid).intent_accuracy if valid else None
 
 
 def _read(run: Run, reader: Callable[..., Any], *sources: str, **options: Any) -> Any:

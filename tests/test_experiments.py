@@ -10,9 +10,11 @@ import pytest
 
 from experiments import engines
 from experiments.kim_tables12 import counts
+from experiments.pictures import new_figure
 from experiments.render import render
 from experiments.runs import Run
 from experiments.trial import splits
+from jaxintent import InputError
 from jaxintent.cli.demo import ASSISTANT_DATA
 
 
@@ -91,3 +93,9 @@ def test_a_worker_that_dies_is_replaced(tmp_path):
 
     threading.Thread(target=kill_the_first).start()
     assert [outcomes[0]["examples"] for _, outcomes in finished] == [60, 60]
+
+
+def test_a_plot_without_its_extra_gives_the_install_line(monkeypatch):
+    monkeypatch.setattr("jaxintent.errors.find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"pip install .jaxintent\[plots\]"):
+        new_figure(1, 1)

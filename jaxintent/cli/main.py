@@ -1,5 +1,7 @@
 """The `jaxintent` command."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -28,19 +30,26 @@ class _Commands(click.Group):
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = _show_warning
-                # OpenBLAS's idle threads would otherwise spin, and slow JAX's.
-                os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
-                compiled.use_compilation_cache()
+                _set_up_process()
                 return super().invoke(context)
         except BrokenPipeError:
             raise  # click ends quietly
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
-            sys.exit(INTERRUPTED)
+            os._exit(INTERRUPTED)  # XLA may still be compiling, and would crash a slower exit.
         except (InputError, OSError, MemoryError) as error:
             cause = "out of memory" if isinstance(error, MemoryError) else error
             click.echo(f"error: {printable(cause)}", err=True)
             sys.exit(BAD_INPUT)
+
+
+def _set_up_process() -> None:
+    # OpenBLAS's idle threads would otherwise spin, and slow JAX's.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    compiled.use_compilation_cache()
+    # Walking the libraries' objects, as they load and again at exit, would take a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _show_warning(message: object, *_: Any, **__: Any) -> None:

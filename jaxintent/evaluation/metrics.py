@@ -1,7 +1,7 @@
 """Every metric. Scores are fractions, not percent."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, NamedTuple, Protocol
@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from jaxintent.errors import InputError
-from jaxintent.text.examples import Entity, Example, label_parts
-from jaxintent.text.predictions import FALLBACK_INTENT, Prediction, outside_labels
+from jaxintent.text.examples import Example, label_of, label_parts
+from jaxintent.text.predictions import FALLBACK_INTENT, FoundEntity, Prediction, outside_labels
 
 _CALIBRATION_BINS = 15
 _Z = 1.959964  # for 95%
@@ -208,9 +208,13 @@ def trade_off(outcomes: Sequence[Outcome]) -> list[tuple[float, float, float | N
     return points
 
 
-def confusions(outcomes: Sequence[Outcome]) -> Counter[tuple[str, str]]:
-    """How often each label got each answer, for rows in scope."""
-    return Counter((o.example.intent, o.prediction.label.name) for o in outcomes if o.in_scope)
+def confusions(outcomes: Sequence[Outcome]) -> dict[tuple[str, str], list[Outcome]]:
+    """The rows in scope, by their label and their answer. The largest group is first."""
+    groups = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.in_scope:
+            groups[outcome.example.intent, outcome.prediction.label.name].append(outcome)
+    return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
 
 
 def paired_p_value(mended: int, broken: int) -> float:
@@ -240,8 +244,8 @@ def _f1_interval(slots: np.ndarray) -> Interval:
     return float(low), float(high)
 
 
-def _slot(found: Any) -> tuple[int, int, str]:
-    return found.start, found.end, Entity(found.entity, 0, 0, None, found.role, found.group).label
+def _slot(found: FoundEntity) -> tuple[int, int, str]:
+    return found.start, found.end, label_of(found)
 
 
 def _per_label(gold: set[Any], found: set[Any]) -> dict[str, Score]:

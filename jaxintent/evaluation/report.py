@@ -1,6 +1,5 @@
 """One HTML file that shows an evaluation. It needs no network, and computes no metric."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from os import PathLike
@@ -15,7 +14,7 @@ from jaxintent.evaluation.explanation import Neighbours
 from jaxintent.evaluation.text_map import text_map
 from jaxintent.io.atomic import replacing
 from jaxintent.io.pages import render_page
-from jaxintent.text.examples import Example
+from jaxintent.text.examples import Example, title_of
 
 _PAIRS, _PAIR_EXAMPLES = 25, 4
 
@@ -40,12 +39,8 @@ def write_report(
         texts = [outcome.example.text for outcome in errors]
         nearest = Neighbours(model, examples).of(texts, but_itself=bool(folded))
 
-    inside, confused = [o for o in outcomes if o.in_scope], defaultdict(list)
-    for outcome in inside:
-        if not outcome.intent_right:
-            confused[outcome.example.intent, outcome.prediction.label.name].append(outcome)
-    confusions = metrics.confusions(outcomes)
-    pairs = [(*pair, count) for pair, count in confusions.most_common() if pair in confused]
+    inside, confusions = [o for o in outcomes if o.in_scope], metrics.confusions(outcomes)
+    confused = [(pair, rows) for pair, rows in confusions.items() if pair[0] != pair[1]]
     stated = np.array([outcome.prediction.label.confidence for outcome in inside])
     page = render_page(
         "report.html",
@@ -54,8 +49,8 @@ def write_report(
         folded=folded,
         headline=evaluation.headline(),
         numbers={name: number for number, name in enumerate(evaluation.per_intent)},
-        confusions=confusions,
-        pairs=[(*pair, confused[pair[:2]][:_PAIR_EXAMPLES]) for pair in pairs[:_PAIRS]],
+        confusions={pair: len(rows) for pair, rows in confusions.items()},
+        pairs=[(*pair, len(rows), rows[:_PAIR_EXAMPLES]) for pair, rows in confused[:_PAIRS]],
         reliability=metrics.reliability(stated, np.array([o.intent_right for o in inside])),
         trade_off=metrics.trade_off(outcomes),
         points=[] if model is None else text_map(model, outcomes),
@@ -68,9 +63,7 @@ def write_report(
 
 def _pieces(text: str, entities: Iterable[Any]) -> list[tuple[str, bool, list[str]]]:
     """The text cut at its entities' edges: each piece, whether it is in one, and which end."""
-    spans = [
-        (e.start, e.end, ":".join(filter(None, [e.entity, e.role, e.group]))) for e in entities
-    ]
+    spans = [(entity.start, entity.end, title_of(entity)) for entity in entities]
     edges = sorted({0, len(text), *(edge for span in spans for edge in span[:2])})
     return [
         (

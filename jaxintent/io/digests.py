@@ -11,7 +11,11 @@ def file_sha256(path: Path) -> str:
     return _sha256(path.absolute(), status.st_mtime_ns, status.st_size)
 
 
-@cache
-def _sha256(path: Path, *version: int) -> str:
+def fresh_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def _sha256(path: Path, *version: int) -> str:
+    return fresh_sha256(path)

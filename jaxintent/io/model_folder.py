@@ -19,6 +19,7 @@ import safetensors.numpy
 
 from jaxintent.errors import InputError
 from jaxintent.io.atomic import replacing
+from jaxintent.io.digests import fresh_sha256
 
 FORMAT = "jaxintent"
 FORMAT_VERSION = 2
@@ -67,38 +68,47 @@ def check_destination(folder: Path, kind: str) -> list[str]:
 
 def write_model(folder: Path, model: SavedModel) -> None:
     check_destination(folder, model.kind)
-    arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
-    contents = {_WEIGHTS: safetensors.numpy.save(arrays), **model.files}
-    files = {name: _entry(name, content) for name, content in contents.items()}
-    manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": model.kind}
-    manifest |= {**model.description, "files": files}
-    manifest["sha256"] = _checksum(manifest)
-    new_files = {files[name]["file"]: content for name, content in contents.items()}
-    new_files[MANIFEST] = json.dumps(manifest, indent=1).encode()
-
     try:
         folder.resolve().parent.mkdir(parents=True, exist_ok=True)
         with _turn(folder):
-            _commit(folder.resolve(), new_files, check_destination(folder, model.kind))
-    except OSError as error:
-        raise OSError(f"{folder}: not saved ({error.strerror or error})") from error
+            _commit(folder.resolve(), model, check_destination(folder, model.kind))
+    except (OSError, safetensors.SafetensorError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise OSError(f"{folder}: not saved ({cause})") from error
 
 
-def _commit(folder: Path, new_files: dict[str, bytes], old_files: list[str]) -> None:
+def _commit(folder: Path, model: SavedModel, old_files: list[str]) -> None:
     # A folder that exists may be a mounted volume, and a rename cannot cross into one.
     beside = folder if folder.exists() else folder.parent
     with tempfile.TemporaryDirectory(prefix=".saving-", dir=beside) as scratch:
-        staged = Path(scratch) / "model"
-        for name, content in new_files.items():
-            with replacing(staged / name) as path:
-                path.write_bytes(content)
+        new_files = _stage(staged := Path(scratch) / "model", model)
         if folder.exists():
             for name in new_files:
                 (staged / name).replace(folder / name)
         else:
             staged.rename(folder)
-    for name in set(old_files) - new_files.keys():
+    for name in set(old_files) - set(new_files):
         (folder / name).unlink(missing_ok=True)
+
+
+def _stage(folder: Path, model: SavedModel) -> list[str]:
+    """Writes the files, and returns their names with the manifest's last."""
+    arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
+    with replacing(folder / _WEIGHTS) as path:
+        path.touch()
+        mode = path.stat().st_mode  # safetensors would leave it for its owner alone.
+        safetensors.numpy.save_file(arrays, path)
+        path.chmod(mode)
+    for name, content in model.files.items():
+        with replacing(folder / name) as path:
+            path.write_bytes(content)
+    files = {name: _named_by_content(folder / name) for name in (_WEIGHTS, *model.files)}
+    manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": model.kind}
+    manifest |= {**model.description, "files": files}
+    manifest["sha256"] = _checksum(manifest)
+    with replacing(folder / MANIFEST) as path:
+        path.write_bytes(json.dumps(manifest, indent=1).encode())
+    return [*(entry["file"] for entry in files.values()), MANIFEST]
 
 
 @contextmanager
@@ -126,8 +136,9 @@ def _read_model(folder: Path) -> SavedModel:
         raise InputError(f"{cause}; upgrade jaxintent", folder)
     if manifest.pop("sha256", None) != _checksum(manifest):
         raise InputError("damaged or edited: its checksum does not match", folder / MANIFEST)
-    files = {name: _content(folder, entry) for name, entry in manifest.pop("files").items()}
-    arrays = safetensors.numpy.load(files.pop(_WEIGHTS))
+    paths = {name: _checked(folder, entry) for name, entry in manifest.pop("files").items()}
+    arrays = safetensors.numpy.load_file(paths.pop(_WEIGHTS))
+    files = {name: path.read_bytes() for name, path in paths.items()}
     return SavedModel(manifest["model"], manifest, arrays, files)
 
 
@@ -149,19 +160,21 @@ def _manifest(folder: Path) -> dict[str, Any]:
     return {"files": {}} | manifest
 
 
-def _entry(name: str, content: bytes) -> dict[str, str]:
-    digest = hashlib.sha256(content).hexdigest()
-    return {"file": f"{Path(name).stem}-{digest[:12]}{Path(name).suffix}", "sha256": digest}
+def _named_by_content(path: Path) -> dict[str, str]:
+    digest = fresh_sha256(path)
+    return {
+        "file": path.rename(path.with_stem(f"{path.stem}-{digest[:12]}")).name,
+        "sha256": digest,
+    }
 
 
-def _content(folder: Path, entry: Mapping[str, str]) -> bytes:
+def _checked(folder: Path, entry: Mapping[str, str]) -> Path:
     path = folder / Path(entry["file"]).name
     if not path.is_file():
         raise InputError("this file of the model is missing", path)
-    content = path.read_bytes()
-    if hashlib.sha256(content).hexdigest() != entry["sha256"]:
+    if fresh_sha256(path) != entry["sha256"]:
         raise InputError("damaged or cut short: its checksum does not match", path)
-    return content
+    return path
 
 
 def _checksum(manifest: Mapping[str, Any]) -> str:

@@ -48,7 +48,7 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _learn(self, data: TrainingData) -> HeldOut:
-        """Trains, and returns uncalibrated answers for validation and held-out rows."""
+        """Trains, and returns uncalibrated answers for all validation rows, and those held out."""
 
     @abstractmethod
     def _analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
@@ -75,11 +75,11 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
         try:
             self.classes_ = data.classes
             held = self._learn(data)
-            strangers = None if self.preset else self._analyse(STRANGERS, slots=False).familiarity
+            self.calibration_ = self._calibration(held.without(data.unfair))
         except BaseException:
             self.__dict__ = before  # A fit that fails leaves no half of a model.
             raise
-        self.calibration_ = Calibration.fit(held, strangers)
+        self.valid_accuracy_ = float(held.right[held.rows < 0].mean()) if data.valid else None
         labels = set(data.classes.astype(str).tolist())
         self.retrieval_intents_ = data.definitions.retrieval_intents & labels
         return held._replace(probabilities=self.calibration_.confidences(held.probabilities))
@@ -197,20 +197,17 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
             raise InputError("name at least one intent to choose from")
         return np.flatnonzero(columns)
 
+    def _calibration(self, held: HeldOut) -> Calibration:
+        strangers = None if self.preset else self._analyse(STRANGERS, slots=False).familiarity
+        return Calibration.fit(held, strangers)
+
     def _validated(self, data: TrainingData) -> HeldOut:
-        """Sets `valid_accuracy_`, and returns the answers for `data.unseen`."""
-        texts, intents = data.unseen
-        pieces = _pieces([example.text for example in data.valid])
+        pieces = _pieces(example.text for example in data.valid)
         found = [self._analyse(piece, slots=False) for piece in pieces]
         empty = np.empty((0, len(self.classes_)))
         probabilities = np.concatenate([empty, *(part.probabilities for part in found)])
         familiarity = np.concatenate([[], *(part.familiarity for part in found)])
-        guesses = self.classes_.astype(str)[probabilities.argmax(axis=1)]
-        right = guesses == np.array([example.intent for example in data.valid], str)
-        self.valid_accuracy_ = float(right.mean()) if data.valid else None
-        places = {example.text: place for place, example in enumerate(data.valid)}
-        rows = [places[text] for text in texts]
-        return HeldOut(-1 - np.arange(len(rows)), intents, probabilities[rows], familiarity[rows])
+        return HeldOut(data.valid_rows, data.valid_intents, probabilities, familiarity)
 
     def _analysed(self, items: Texts, slots: bool) -> Iterator[tuple[list[str], Analysis]]:
         pieces, analyse = list(_pieces(checked_texts(items))), partial(self.analyse, slots=slots)

@@ -34,7 +34,7 @@ _KEPT_LEVELS, _FEW_ROWS = 400, 200
 
 
 class HeldOut(NamedTuple):
-    """Answers for rows that were not learned from. Validation rows have negative numbers."""
+    """Answers for rows that were not learned from, under `TrainingData`'s numbers."""
 
     rows: np.ndarray
     intents: np.ndarray
@@ -46,6 +46,13 @@ class HeldOut(NamedTuple):
 
     def take(self, places: np.ndarray) -> "HeldOut":
         return HeldOut(*(array[places] for array in self))
+
+    def without(self, rows: np.ndarray) -> "HeldOut":
+        return self.take(~np.isin(self.rows, rows))
+
+    @property
+    def right(self) -> np.ndarray:
+        return self.probabilities.argmax(axis=1) == self.intents
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,7 @@ class Calibration:
     @classmethod
     def fit(cls, held: HeldOut, strangers: np.ndarray | None) -> "Calibration":
         """`strangers` is the familiarity of `STRANGERS`. Without it there is no threshold."""
-        sharpness, count = _sharpness(held), len(held.familiarity)
+        sharpness, count = best_sharpness(held), len(held.rows)
         if strangers is None:
             return cls(sharpness)
         scores = np.sort(held.familiarity)
@@ -104,13 +111,13 @@ def logarithm(probabilities: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(probabilities, 1e-35), dtype=np.float64)
 
 
-def _sharpness(held: HeldOut) -> float:
+def best_sharpness(held: HeldOut) -> float:
     """The power under which the best intent's confidence best predicts that it is right."""
     from scipy.optimize import minimize_scalar
 
     if not len(held.rows):
         return 1.0
-    logits, right = logarithm(held.probabilities), held.probabilities.argmax(axis=1) == held.intents
+    logits, right = logarithm(held.probabilities), held.right
 
     def cost(log_power: float) -> float:
         best = softmax(math.exp(log_power) * logits).max(axis=1)

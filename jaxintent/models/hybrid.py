@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,14 @@ from jaxintent.embeddings.table import Pieces, VectorSource
 from jaxintent.embeddings.transformer import Transformer
 from jaxintent.io.model_folder import SavedModel, prefixed, under
 from jaxintent.models.base import IntentClassifier
-from jaxintent.models.calibration import REFUSAL_RATE, HeldOut, logarithm, softmax
+from jaxintent.models.calibration import (
+    REFUSAL_RATE,
+    Calibration,
+    HeldOut,
+    best_sharpness,
+    logarithm,
+    softmax,
+)
 from jaxintent.models.joint import JointClassifier
 from jaxintent.models.ssn import SSNClassifier
 from jaxintent.models.training_data import TrainingData
@@ -20,7 +28,6 @@ from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.predictions import Analysis
 
 _WEIGHT_STEP = 0.05
-_SMALL = 2000  # examples
 _JOINT_ALONE = "lexicon", "epochs", "hidden_size", "batch_size", "learning_rate", "dropout"
 _SSN_ALONE = "encoder", "vocabulary_size", "C", "standardise", "cache"
 _BOTH = "language", "out_of_scope", "refusal_rate", "seed", "progress"
@@ -107,7 +114,6 @@ class HybridClassifier(IntentClassifier):
             joint.set_params(vectors=Pieces(encoder.tokenizer_json, encoder.weights["pieces"]))
         held, other = self._fit_halves(data, joint if needed else None)
         self.checkpoint_, self.coverage_ = self.ssn_.checkpoint_, self.ssn_.coverage_
-        self.valid_accuracy_ = self.ssn_.valid_accuracy_
         if other is None:
             return held
 
@@ -115,23 +121,22 @@ class HybridClassifier(IntentClassifier):
         # The joint half is the weaker with few examples an intent, and an equal with many.
         expected = min(len(data.distinct) / len(data.classes) / 200, 0.5)
         both, other = held.take(ours), other.take(theirs)
-        self.joint_weight_, self.enrichment_ = (
-            _joint_weight(both, other, expected),
-            joint.enrichment_,
-        )
+        fair = both.without(data.unfair), other.without(data.unfair)
+        self.joint_weight_, self.enrichment_ = _joint_weight(*fair, expected), joint.enrichment_
         self.joint_ = joint if slots or self.joint_weight_ else None
         if not self.joint_weight_:
             return held
-        if data.valid:
-            self._validated(data)
-        # The threshold keeps SSN's rows, which are more; the confidence needs both halves'.
         fused = _fused(both.probabilities, other.probabilities, self.joint_weight_)
-        return both._replace(probabilities=fused, familiarity=held.familiarity)
+        return both._replace(probabilities=fused)
+
+    def _calibration(self, held: HeldOut) -> Calibration:
+        """Familiarity is SSN's, and so is the threshold."""
+        return replace(self.ssn_.calibration_, sharpness=best_sharpness(held))
 
     def _fit_halves(
         self, data: TrainingData, joint: JointClassifier | None
     ) -> tuple[HeldOut, HeldOut | None]:
-        if joint is None or len(data.examples) > _SMALL:
+        if joint is None or not data.is_small:
             return self.ssn_.fit_data(data), None if joint is None else joint.fit_data(data)
         # A small bot's SSN is done while the joint half compiles, which takes one core.
         with ThreadPoolExecutor(1) as thread:

@@ -37,7 +37,6 @@ from jaxintent.training.loop import train
 from jaxintent.training.optimisers import Params, Recipe, one_cycle
 
 _SECOND_CYCLE = 0.25  # of the epochs
-_SMALL = 2000  # examples
 
 
 class Checkpoint(NamedTuple):
@@ -110,7 +109,7 @@ def train_tagger(
         )
 
     # A small bot gets spare intents, types and words, so that it shares compiled programs.
-    small = not paper and len(data.examples) <= _SMALL
+    small = not paper and data.is_small
     sizes = int(intents.max()) + 1, len(types), 3 * len(rules.names) * (not paper)
     outputs, kinds, marks = map(rounded_up, sizes, (8, 4, 24)) if small else sizes
     net = joint_net(settings, table.width, len(words), outputs, kinds)

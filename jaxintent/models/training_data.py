@@ -17,6 +17,7 @@ from jaxintent.text.tokens import Splitter, plain_form
 
 # With fewer validation rows than this, training rows are held out too.
 ENOUGH_VALID = 200
+_SMALL = 2000  # examples
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,11 @@ class TrainingData:
         held_out.sort(key=lambda example: (example.text, example.intent))
         return cls(examples, classes, _numbers(examples, classes), held_out, definitions_of(X))
 
+    @property
+    def is_small(self) -> bool:
+        """Whether compiling is much of the cost of training."""
+        return len(self.examples) <= _SMALL
+
     @cached_property
     def texts(self) -> list[str]:
         return [example.text for example in self.examples]
@@ -72,16 +78,25 @@ class TrainingData:
         return np.sort(np.unique(pairs, return_index=True)[1])
 
     @cached_property
-    def unseen(self) -> tuple[list[str], np.ndarray]:
-        """The validation texts that training lacks and whose intents it has, with those intents."""
-        known, seen = set(self.classes.astype(str)), set(self._plain_forms if self.valid else ())
-        rows = [e for e in self.valid if e.intent in known and plain_form(e.text) not in seen]
-        return [example.text for example in rows], _numbers(rows, self.classes)
+    def valid_rows(self) -> np.ndarray:
+        """Validation rows have negative numbers."""
+        return -1 - np.arange(len(self.valid))
+
+    @cached_property
+    def valid_intents(self) -> np.ndarray:
+        return _numbers(self.valid, self.classes)
+
+    @cached_property
+    def unfair(self) -> np.ndarray:
+        """The validation rows whose text training has, or whose intent it lacks."""
+        forms = set(self._plain_forms if self.valid else ())
+        seen = np.array([plain_form(example.text) in forms for example in self.valid], bool)
+        return self.valid_rows[seen | (self.valid_intents == len(self.classes))]
 
     @cached_property
     def spare(self) -> np.ndarray:
         """Rows to hold out, none if validation has enough. Any first part is stratified."""
-        if len(self.unseen[0]) >= ENOUGH_VALID:
+        if len(self.valid) - len(self.unfair) >= ENOUGH_VALID:
             return self.distinct[:0]
         intents = self.intents[self.distinct]
         rows = self.distinct[(np.bincount(intents)[intents] > 1) & (intents < len(self.classes))]

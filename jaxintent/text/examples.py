@@ -37,13 +37,22 @@ class Entity:
 
     @property
     def label(self) -> str:
-        """The type, role and group as one name, which `label_parts` takes apart."""
-        if not (self.role or self.group):
-            return self.entity
-        return _LABEL_SEPARATOR.join([self.entity, self.role or "", self.group or ""])
+        return label_of(self)
 
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}
+
+
+def label_of(entity: Any) -> str:
+    """The type, role and group of a labelled or found entity, which `label_parts` takes apart."""
+    if not (entity.role or entity.group):
+        return entity.entity
+    return _LABEL_SEPARATOR.join([entity.entity, entity.role or "", entity.group or ""])
+
+
+def title_of(entity: Any) -> str:
+    """The same, as people read it."""
+    return ":".join(filter(None, [entity.entity, entity.role, entity.group]))
 
 
 def label_parts(label: str) -> tuple[str, str | None, str | None]:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxintent.text.examples import title_of
+
 FALLBACK_INTENT = "nlu_fallback"
 RANKING_LENGTH = 10
 
@@ -32,7 +34,7 @@ class FoundEntity(NamedTuple):
 
     @property
     def title(self) -> str:
-        return ":".join(filter(None, [self.entity, self.role, self.group]))
+        return title_of(self)
 
     def to_dict(self) -> dict[str, Any]:
         """`confidence_entity` is the name that Rasa's clients read."""

@@ -68,3 +68,10 @@ def test_a_later_format_is_refused(tmp_path):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
     with pytest.raises(InputError, match="format version 99"):
         read_model(tmp_path)
+
+
+def test_every_file_has_the_usual_permissions(tmp_path):
+    write_model(tmp_path / "model", SavedModel("ssn", {}, {"a": np.ones(2)}, {"b.json": b"1"}))
+    (tmp_path / "usual").touch()
+    modes = {path.stat().st_mode for path in (tmp_path / "model").iterdir()}
+    assert modes == {(tmp_path / "usual").stat().st_mode}
