@@ -24,11 +24,11 @@ from benchmarks.embed_torch import torch_encoder
 from benchmarks.joint_torch import DEVICE, torch_epoch
 from benchmarks.timing import machine, take_turns
 from jaxintent import Dataset, Entity, Example, Lexicon, SentenceEncoder, WordVectors, enrich
-from jaxintent.embeddings.bilstm_max import BiLSTMMax
-from jaxintent.embeddings.bilstm_weights import PAPER_UNITS, random_weights
-from jaxintent.embeddings.encoder_words import EncoderWords
-from jaxintent.models.joint_settings import resolve
-from jaxintent.models.joint_training import train_tagger
+from jaxintent.embeddings.sentences.bilstm_max import BiLSTMMax
+from jaxintent.embeddings.sentences.bilstm_weights import PAPER_UNITS, random_weights
+from jaxintent.embeddings.sentences.encoder_words import EncoderWords
+from jaxintent.models.joint.settings import resolve
+from jaxintent.models.joint.training import train_tagger
 from jaxintent.models.training_data import TrainingData
 from jaxintent.training.devices import PRECISIONS
 from jaxintent.training.replicas import run_together

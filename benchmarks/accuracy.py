@@ -14,7 +14,7 @@ from typing import NamedTuple
 from absl import app, flags
 
 from jaxintent import Dataset, HybridClassifier, evaluate, read_dataset
-from jaxintent.embeddings.cache import EmbeddingCache
+from jaxintent.embeddings.sentences.cache import EmbeddingCache
 from jaxintent.evaluation.metrics import Evaluation
 from jaxintent.io.datasets import has_split
 

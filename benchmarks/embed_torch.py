@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch.nn.utils import rnn
 
-from jaxintent.embeddings.bilstm_weights import PAPER_UNITS, Weights, random_weights
-from jaxintent.embeddings.encoder_words import EncoderWords, Numbered
+from jaxintent.embeddings.sentences.bilstm_weights import PAPER_UNITS, Weights, random_weights
+from jaxintent.embeddings.sentences.encoder_words import EncoderWords, Numbered
 from jaxintent.io.datasets import read_dataset
 from jaxintent.io.exports import Export, write_export
 

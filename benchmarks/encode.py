@@ -16,7 +16,7 @@ from tokenizers import Tokenizer
 
 from benchmarks.timing import machine, one_by_one, sample_texts, take_turns, timed
 from jaxintent import SentenceEncoder
-from jaxintent.io.hub import DEFAULT_CHECKPOINT, checkpoint_file
+from jaxintent.io.checkpoints.hub import DEFAULT_CHECKPOINT, checkpoint_file
 from jaxintent.text.vectors import unit_rows
 
 DATA = flags.DEFINE_string("data", None, "A data set to take texts from.", required=True)

@@ -17,8 +17,8 @@ import numpy as np
 from absl import app, flags
 
 from benchmarks.timing import machine, take_turns, whole_process
-from jaxintent.embeddings.constraints import constraints_of
-from jaxintent.embeddings.enrichment import RATE, STEPS, THRESHOLD, Problem, descend, pose
+from jaxintent.embeddings.words.constraints import constraints_of
+from jaxintent.embeddings.words.enrichment import RATE, STEPS, THRESHOLD, Problem, descend, pose
 from jaxintent.evaluation.similarity import similarity_score
 from jaxintent.io.lexicons import read_lexicon, read_similarities, read_word_list
 from jaxintent.io.vectors import read_vectors, write_vectors

@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from jaxintent.models.joint_inputs import tagged_corpus
-from jaxintent.models.joint_settings import PRESETS
-from jaxintent.models.tagger import Tagger
+from jaxintent.models.joint.inputs import tagged_corpus
+from jaxintent.models.joint.settings import PRESETS
+from jaxintent.models.joint.tagger import Tagger
 from jaxintent.models.training_data import TrainingData
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"

@@ -11,7 +11,7 @@ from absl import app, flags
 from sentence_transformers import SentenceTransformer
 
 from benchmarks.timing import machine, one_by_one, sample_texts, take_turns, timed
-from jaxintent.io.hub import DEFAULT_CHECKPOINT
+from jaxintent.io.checkpoints.hub import DEFAULT_CHECKPOINT
 from jaxintent.models.loading import load
 
 MODEL = flags.DEFINE_string("model", None, "A model folder.", required=True)

@@ -19,7 +19,7 @@ from absl import app, flags
 
 import jaxintent
 from benchmarks.timing import machine, timed, whole_process
-from jaxintent.io.hub import DEFAULT_CHECKPOINT
+from jaxintent.io.checkpoints.hub import DEFAULT_CHECKPOINT
 from jaxintent.text.examples import Dataset
 from jaxintent.text.tokens import Splitter
 

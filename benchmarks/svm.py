@@ -15,8 +15,8 @@ from sklearn.svm import SVC
 
 from benchmarks.timing import machine, take_turns, timed
 from jaxintent.io.exports import read_export
-from jaxintent.models.ssn import PRESETS
-from jaxintent.models.svm import Backend
+from jaxintent.models.ssn.estimator import PRESETS
+from jaxintent.models.ssn.linear_svm import Backend
 from jaxintent.text.vectors import unit_rows
 
 TRAIN = flags.DEFINE_string("train", None, "An export of `jaxintent embed`.")

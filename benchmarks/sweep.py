@@ -16,8 +16,8 @@ from absl import app, flags
 from benchmarks.joint_torch import torch_epoch
 from benchmarks.timing import machine, take_turns, timed, whole_process
 from jaxintent.io.datasets import read_dataset
-from jaxintent.models.joint_settings import resolve
-from jaxintent.models.joint_training import train_tagger
+from jaxintent.models.joint.settings import resolve
+from jaxintent.models.joint.training import train_tagger
 from jaxintent.models.training_data import TrainingData
 
 DATA = flags.DEFINE_string("data", None, "A data set.", required=True)

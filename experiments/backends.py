@@ -14,11 +14,11 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
 from experiments.runs import Run
-from jaxintent.embeddings.encoders import UNTRAINED, SentenceEncoder
+from jaxintent.embeddings.sentences.encoders import UNTRAINED, SentenceEncoder
 from jaxintent.io.datasets import has_split, read_dataset
 from jaxintent.io.exports import read_export, write_export
-from jaxintent.models.ssn import PRESETS
-from jaxintent.models.svm import Backend
+from jaxintent.models.ssn.estimator import PRESETS
+from jaxintent.models.ssn.linear_svm import Backend
 from jaxintent.models.training_data import TrainingData
 from jaxintent.text.examples import Dataset, Example
 from jaxintent.text.predictions import Analysis, Prediction

@@ -7,12 +7,12 @@ import numpy as np
 
 from experiments.backends import Scorer
 from experiments.baseline_nets import NETS
-from jaxintent.embeddings.table import WordTable
-from jaxintent.models.joint import choose_epoch
-from jaxintent.models.joint_inputs import tagged_corpus
-from jaxintent.models.joint_settings import resolve
-from jaxintent.models.joint_training import Checkpoint, JointLoss, initial_params, joint_net
-from jaxintent.models.tagger import Tagger
+from jaxintent.embeddings.words.table import WordTable
+from jaxintent.models.joint.estimator import choose_epoch
+from jaxintent.models.joint.inputs import tagged_corpus
+from jaxintent.models.joint.settings import resolve
+from jaxintent.models.joint.tagger import Tagger
+from jaxintent.models.joint.training import Checkpoint, JointLoss, initial_params, joint_net
 from jaxintent.models.training_data import TrainingData
 from jaxintent.text.batches import Batcher
 from jaxintent.text.corpus import numbered

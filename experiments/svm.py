@@ -14,7 +14,7 @@ from experiments.backends import Scorer
 from jaxintent.errors import InputError
 from jaxintent.evaluation.metrics import evaluate
 from jaxintent.io.exports import read_export
-from jaxintent.models.svm import Backend
+from jaxintent.models.ssn.linear_svm import Backend
 from jaxintent.text.examples import Example
 
 TRAIN = flags.DEFINE_string("train", None, "The export to fit on.", required=True)

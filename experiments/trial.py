@@ -17,8 +17,8 @@ from experiments.backends import fit_backend
 from experiments.baseline_nets import NETS
 from experiments.baselines import fit_baseline
 from experiments.runs import Run
-from jaxintent.embeddings.enrichment import enrich
-from jaxintent.embeddings.table import open_table
+from jaxintent.embeddings.words.enrichment import enrich
+from jaxintent.embeddings.words.table import open_table
 from jaxintent.errors import InputError
 from jaxintent.evaluation.metrics import Parser, evaluate, score_predictions
 from jaxintent.io import datasets, lexicons

@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jaxintent.embeddings.encoders import SentenceEncoder as SentenceEncoder
-    from jaxintent.embeddings.enrichment import enrich as enrich
-    from jaxintent.embeddings.glove import train_glove as train_glove
+    from jaxintent.embeddings.sentences.encoders import SentenceEncoder as SentenceEncoder
+    from jaxintent.embeddings.words.enrichment import enrich as enrich
+    from jaxintent.embeddings.words.glove import train_glove as train_glove
     from jaxintent.errors import InputError as InputError
     from jaxintent.evaluation.comparison import compare as compare
     from jaxintent.evaluation.crossval import cross_validate as cross_validate
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from jaxintent.io.vectors import read_vectors as read_vectors
     from jaxintent.io.vectors import write_vectors as write_vectors
     from jaxintent.models.hybrid import HybridClassifier as HybridClassifier
-    from jaxintent.models.joint import JointClassifier as JointClassifier
+    from jaxintent.models.joint.estimator import JointClassifier as JointClassifier
     from jaxintent.models.loading import load as load
-    from jaxintent.models.ssn import SSNClassifier as SSNClassifier
+    from jaxintent.models.ssn.estimator import SSNClassifier as SSNClassifier
     from jaxintent.text.definitions import Definitions as Definitions
     from jaxintent.text.definitions import Lookup as Lookup
     from jaxintent.text.definitions import Pattern as Pattern
@@ -38,9 +38,9 @@ _HOMES = {
     "Example": "text.examples",
     "InputError": "errors",
     "HybridClassifier": "models.hybrid",
-    "JointClassifier": "models.joint",
-    "SSNClassifier": "models.ssn",
-    "SentenceEncoder": "embeddings.encoders",
+    "JointClassifier": "models.joint.estimator",
+    "SSNClassifier": "models.ssn.estimator",
+    "SentenceEncoder": "embeddings.sentences.encoders",
     "Prediction": "text.predictions",
     "evaluate": "evaluation.metrics",
     "cross_validate": "evaluation.crossval",
@@ -52,8 +52,8 @@ _HOMES = {
     "Synonym": "text.definitions",
     "load": "models.loading",
     "read_dataset": "io.datasets",
-    "enrich": "embeddings.enrichment",
-    "train_glove": "embeddings.glove",
+    "enrich": "embeddings.words.enrichment",
+    "train_glove": "embeddings.words.glove",
     "Lexicon": "text.lexicon",
     "WordVectors": "text.vectors",
     "read_vectors": "io.vectors",

@@ -6,10 +6,10 @@ import pytest
 
 import jaxintent
 from jaxintent import InputError, JointClassifier, Lexicon, WordVectors, kernels
-from jaxintent.embeddings import constraints, neighbours
-from jaxintent.embeddings.enrichment import enrich_with_report, pose
-from jaxintent.embeddings.glove import cooccurrences
-from jaxintent.embeddings.table import open_table
+from jaxintent.embeddings.words import constraints, neighbours
+from jaxintent.embeddings.words.enrichment import enrich_with_report, pose
+from jaxintent.embeddings.words.glove import cooccurrences
+from jaxintent.embeddings.words.table import open_table
 from jaxintent.errors import DataWarning
 from jaxintent.text.vectors import unit_rows
 

@@ -186,8 +186,8 @@ def test_a_full_queue_answers_503(folders):
 
 
 def test_nothing_compiles_after_warming_up(assistant):
-    from jaxintent.embeddings import transformer
-    from jaxintent.models import inference
+    from jaxintent.embeddings.sentences import transformer
+    from jaxintent.models.joint import inference
 
     model = jaxintent.load(Path(__file__).parent / "released" / "2" / "hybrid")
     model.warm_up()

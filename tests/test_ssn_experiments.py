@@ -11,8 +11,8 @@ from experiments.runs import Run
 from experiments.ssn_rows import PUBLISHED_COUNTS, SETS
 from experiments.trial import perform
 from jaxintent.cli.demo import ASSISTANT_DATA
-from jaxintent.models.joint_settings import resolve
-from jaxintent.models.joint_training import joint_net
+from jaxintent.models.joint.settings import resolve
+from jaxintent.models.joint.training import joint_net
 
 
 @pytest.mark.parametrize("name", NETS)

@@ -26,8 +26,8 @@ _SENTENCES = [
 def demo(vectors: str | None, kind: str | None, out: Path | None) -> None:
     """Train a small assistant, score it and parse a few sentences."""
     from jaxintent.evaluation.metrics import evaluate
+    from jaxintent.io.checkpoints.hub import UnavailableError
     from jaxintent.io.datasets import read_dataset
-    from jaxintent.io.hub import UnavailableError
 
     train, test = (read_dataset(ASSISTANT_DATA, split=split) for split in ("train", "test"))
     click.echo(

@@ -65,8 +65,8 @@ def nli(
     elif processes or process_id is not None:
         raise InputError("--processes and --process-id need --coordinator")
 
-    from jaxintent.embeddings import nli
-    from jaxintent.embeddings.encoder_words import EncoderWords
+    from jaxintent.embeddings.sentences import nli
+    from jaxintent.embeddings.sentences.encoder_words import EncoderWords
 
     words = EncoderWords.open(vectors, texts=nli.texts_of(training + held_out + scored))
     chosen = nli.NliSettings(**given(settings))
@@ -111,7 +111,7 @@ def embed(
     if not (first := list(rows if whole else islice(rows, 1))):
         raise InputError("there are no texts here", data)
 
-    from jaxintent.embeddings.encoders import SentenceEncoder
+    from jaxintent.embeddings.sentences.encoders import SentenceEncoder
 
     encoder = SentenceEncoder(progress=True, **given(settings))
     if whole:

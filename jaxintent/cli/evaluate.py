@@ -77,7 +77,7 @@ def evaluate(
         raise InputError("--examples is for --report")
     rows, known = read_with(reading, [data], split, "test"), read_with(reading, examples)
 
-    from jaxintent.embeddings.cache import EmbeddingCache
+    from jaxintent.embeddings.sentences.cache import EmbeddingCache
     from jaxintent.evaluation import metrics
 
     fitted = loaded(model, refusal_rate)
@@ -156,7 +156,7 @@ def compare(
 
     rows = read_with(reading, [data], split, "test")
 
-    from jaxintent.embeddings.cache import EmbeddingCache
+    from jaxintent.embeddings.sentences.cache import EmbeddingCache
     from jaxintent.evaluation import comparison
 
     old, new, vectors = loaded(old_model), loaded(new_model), EmbeddingCache(on_disk=False)

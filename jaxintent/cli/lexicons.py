@@ -9,7 +9,7 @@ import click
 from jaxintent.cli.options import together
 
 if TYPE_CHECKING:
-    from jaxintent.embeddings.enrichment import Report
+    from jaxintent.embeddings.words.enrichment import Report
 
 _USUAL_PLACES = "(usual places)"
 _OPTIONS = [

@@ -72,7 +72,7 @@ def predict(
 def _explainer(
     model: "IntentClassifier", examples: tuple[str, ...], reading: "Options"
 ) -> Callable[["Prediction"], Reasons]:
-    from jaxintent.embeddings.cache import EmbeddingCache
+    from jaxintent.embeddings.sentences.cache import EmbeddingCache
     from jaxintent.evaluation.explanation import Neighbours, deciding_words
     from jaxintent.io.datasets import read_with
 

@@ -38,8 +38,8 @@ def enrich(
     if out.exists() and Path(vectors).exists() and out.samefile(vectors):
         raise InputError("--out would replace the vectors that are read", out)
 
-    from jaxintent.embeddings.enrichment import enrich_with_report
-    from jaxintent.embeddings.table import whole_words
+    from jaxintent.embeddings.words.enrichment import enrich_with_report
+    from jaxintent.embeddings.words.table import whole_words
     from jaxintent.io.lexicons import read_word_list
     from jaxintent.io.vectors import write_vectors
 
@@ -61,8 +61,8 @@ def inspect(vectors: str, words: tuple[str, ...], count: int, simlex: str | None
     if not (words or simlex):
         raise InputError("give a word, or --simlex FILE")
 
-    from jaxintent.embeddings.neighbours import nearest
-    from jaxintent.embeddings.table import whole_words
+    from jaxintent.embeddings.words.neighbours import nearest
+    from jaxintent.embeddings.words.table import whole_words
     from jaxintent.evaluation.similarity import similarity_score
     from jaxintent.io.lexicons import read_similarities
 
@@ -91,7 +91,7 @@ def glove(sources: tuple[str, ...], out: Path, **settings: Any) -> None:
     if out.resolve() in {Path(source).resolve() for source in sources}:
         raise InputError("--out would replace the text that is read", out)
 
-    from jaxintent.embeddings.glove import train_glove
+    from jaxintent.embeddings.words.glove import train_glove
     from jaxintent.io.datasets import read_texts
     from jaxintent.io.vectors import write_vectors
 

@@ -1,1 +1,1 @@
-"""Word vectors: where they come from, and their enrichment."""
+"""Vectors for words and for sentences."""

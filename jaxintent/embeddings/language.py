@@ -6,7 +6,7 @@ import regex
 from tokenizers import Tokenizer
 
 from jaxintent.errors import InputError
-from jaxintent.io import hub
+from jaxintent.io.checkpoints import hub
 from jaxintent.text.definitions import Definitions
 from jaxintent.text.examples import Example
 from jaxintent.text.tokens import Splitter, fold

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from jaxintent.embeddings.cache import EmbeddingCache
+from jaxintent.embeddings.sentences.cache import EmbeddingCache
 from jaxintent.errors import InputError, check_whole
 from jaxintent.evaluation.metrics import Evaluation, Outcome, score_predictions
 from jaxintent.text.corpus import numbered

@@ -20,6 +20,7 @@ import safetensors.numpy
 from jaxintent.errors import InputError
 from jaxintent.io.atomic import replacing
 from jaxintent.io.digests import fresh_sha256
+from jaxintent.io.tensors import write_tensors
 
 FORMAT = "jaxintent"
 FORMAT_VERSION = 2
@@ -72,9 +73,8 @@ def write_model(folder: Path, model: SavedModel) -> None:
         folder.resolve().parent.mkdir(parents=True, exist_ok=True)
         with _turn(folder):
             _commit(folder.resolve(), model, check_destination(folder, model.kind))
-    except (OSError, safetensors.SafetensorError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise OSError(f"{folder}: not saved ({cause})") from error
+    except OSError as error:
+        raise OSError(f"{folder}: not saved ({error.strerror or error})") from error
 
 
 def _commit(folder: Path, model: SavedModel, old_files: list[str]) -> None:
@@ -93,12 +93,8 @@ def _commit(folder: Path, model: SavedModel, old_files: list[str]) -> None:
 
 def _stage(folder: Path, model: SavedModel) -> list[str]:
     """Writes the files, and returns their names with the manifest's last."""
-    arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
     with replacing(folder / _WEIGHTS) as path:
-        path.touch()
-        mode = path.stat().st_mode  # safetensors would leave it for its owner alone.
-        safetensors.numpy.save_file(arrays, path)
-        path.chmod(mode)
+        write_tensors(model.arrays, path)
     for name, content in model.files.items():
         with replacing(folder / name) as path:
             path.write_bytes(content)

@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from jaxintent.embeddings.cache import EmbeddingCache
+from jaxintent.embeddings.sentences.cache import EmbeddingCache
 from jaxintent.errors import InputError
 from jaxintent.io.model_folder import SavedModel, write_model
 from jaxintent.models.calibration import STRANGERS, Calibration, HeldOut, logarithm, softmax

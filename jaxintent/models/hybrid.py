@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from jaxintent.embeddings.cache import EmbeddingCache
-from jaxintent.embeddings.encoders import EncoderSource, is_bilstm
-from jaxintent.embeddings.table import Pieces, VectorSource
-from jaxintent.embeddings.transformer import Transformer
+from jaxintent.embeddings.sentences.cache import EmbeddingCache
+from jaxintent.embeddings.sentences.encoders import EncoderSource, is_bilstm
+from jaxintent.embeddings.sentences.transformer import Transformer
+from jaxintent.embeddings.words.table import Pieces, VectorSource
 from jaxintent.io.model_folder import SavedModel, prefixed, under
 from jaxintent.models.base import IntentClassifier
 from jaxintent.models.calibration import (
@@ -21,8 +21,8 @@ from jaxintent.models.calibration import (
     logarithm,
     softmax,
 )
-from jaxintent.models.joint import JointClassifier
-from jaxintent.models.ssn import SSNClassifier
+from jaxintent.models.joint.estimator import JointClassifier
+from jaxintent.models.ssn.estimator import SSNClassifier
 from jaxintent.models.training_data import TrainingData
 from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.predictions import Analysis

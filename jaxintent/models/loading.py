@@ -16,7 +16,7 @@ _CLASSES = {"hybrid": "HybridClassifier", "joint": "JointClassifier", "ssn": "SS
 
 def model_class(kind: str) -> Any:
     """Only the kind that is asked for is imported."""
-    return getattr(import_module(f"jaxintent.models.{kind}"), _CLASSES[kind])
+    return getattr(import_module("jaxintent"), _CLASSES[kind])
 
 
 def load(folder: str | PathLike[str]) -> "IntentClassifier":

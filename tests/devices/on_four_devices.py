@@ -9,8 +9,8 @@ import numpy as np
 
 import jaxintent
 from jaxintent.cli.demo import ASSISTANT_DATA
-from jaxintent.embeddings import nli
-from jaxintent.embeddings.encoder_words import EncoderWords
+from jaxintent.embeddings.sentences import nli
+from jaxintent.embeddings.sentences.encoder_words import EncoderWords
 from jaxintent.io.nli import SentencePair
 from jaxintent.training.replicas import run_together
 

@@ -18,8 +18,8 @@ import jaxintent
 from jaxintent import kernels
 from jaxintent.cli.demo import ASSISTANT_DATA
 from jaxintent.cli.main import main
-from jaxintent.embeddings import nli
-from jaxintent.embeddings.encoder_words import EncoderWords
+from jaxintent.embeddings.sentences import nli
+from jaxintent.embeddings.sentences.encoder_words import EncoderWords
 from jaxintent.io.exports import read_export
 from jaxintent.io.nli import LABELS, SentencePair
 from jaxintent.training import replicas, steps

@@ -9,8 +9,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from jaxintent import InputError, SentenceEncoder, WordVectors
-from jaxintent.embeddings import bilstm_max
-from jaxintent.embeddings.bilstm_weights import random_weights
+from jaxintent.embeddings.sentences import bilstm_max
+from jaxintent.embeddings.sentences.bilstm_weights import random_weights
 from jaxintent.text.tokens import treebank_words
 from jaxintent.text.trie import trie_steps
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from jaxintent import InputError, SentenceEncoder, WordVectors, load
-from jaxintent.embeddings import nli
-from jaxintent.embeddings.encoder_words import EncoderWords
+from jaxintent.embeddings.sentences import nli
+from jaxintent.embeddings.sentences.encoder_words import EncoderWords
 from jaxintent.io import model_folder
 from jaxintent.io.nli import SentencePair, read_pairs
 

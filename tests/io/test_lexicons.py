@@ -6,7 +6,6 @@ import random
 import pytest
 
 from jaxintent.errors import InputError
-from jaxintent.io import wordnet
 from jaxintent.io.lexicons import (
     read_antonyms,
     read_lexicon,
@@ -15,6 +14,7 @@ from jaxintent.io.lexicons import (
     read_synonyms,
     read_word_list,
     read_wordnet,
+    wordnet,
 )
 
 PPDB = """\

@@ -8,12 +8,12 @@ import pytest
 
 import jaxintent
 from jaxintent import Entity, Example, InputError, JointClassifier
-from jaxintent.embeddings.table import UNKNOWN, open_table
-from jaxintent.models import inference
-from jaxintent.models.joint import choose_epoch
-from jaxintent.models.joint_settings import resolve
-from jaxintent.models.joint_training import Checkpoint
-from jaxintent.models.tagger import Analysis
+from jaxintent.embeddings.words.table import UNKNOWN, open_table
+from jaxintent.models.joint import inference
+from jaxintent.models.joint.estimator import choose_epoch
+from jaxintent.models.joint.settings import resolve
+from jaxintent.models.joint.tagger import Analysis
+from jaxintent.models.joint.training import Checkpoint
 from jaxintent.text.vectors import WordVectors
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from jaxintent.models import kernel_svm
-from jaxintent.models.kernel_svm import GAMMA, WORD_WEIGHT, KernelSVM
+from jaxintent.models.ssn import kernel_svm
+from jaxintent.models.ssn.kernel_svm import GAMMA, WORD_WEIGHT, KernelSVM
 from jaxintent.text.features import hashed_phrases
 
 RNG = np.random.default_rng(0)

@@ -7,10 +7,10 @@ import pytest
 
 import jaxintent
 from jaxintent import Definitions, Example, HybridClassifier, InputError, SSNClassifier
-from jaxintent.embeddings import cache, encoders
 from jaxintent.embeddings.language import default_checkpoint
+from jaxintent.embeddings.sentences import cache, encoders
 from jaxintent.evaluation.metrics import calibration_error
-from jaxintent.io import hub
+from jaxintent.io.checkpoints import hub
 from jaxintent.models.calibration import Calibration, HeldOut, softmax
 from jaxintent.models.hybrid import _joint_weight
 

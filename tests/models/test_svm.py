@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from jaxintent.models import svm
-from jaxintent.models.svm import Backend
+from jaxintent.models.ssn import linear_svm
+from jaxintent.models.ssn.linear_svm import Backend
 
 
 def clusters(classes, each, spread, width=5):
@@ -45,7 +45,7 @@ def test_a_point_on_the_plane_goes_where_svc_puts_it():
 @pytest.mark.parametrize("classes", [2, 7])
 @pytest.mark.parametrize("standardise", [False, True])
 def test_a_linear_solver_takes_over_past_the_gram_limit(monkeypatch, classes, standardise):
-    monkeypatch.setattr(svm, "MAX_GRAM_ROWS", 50)
+    monkeypatch.setattr(linear_svm, "MAX_GRAM_ROWS", 50)
     points, labels = clusters(classes, 100, spread=0.5, width=30)
     first, second = (Backend.fit(points + 3, labels, 1.0, standardise).to_arrays() for _ in "ab")
     assert "support" not in first and all(np.array_equal(first[k], second[k]) for k in first)

@@ -14,9 +14,9 @@ import optax
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from jaxintent import kernels
-from jaxintent.embeddings.bilstm_max import BiLSTMMax
-from jaxintent.embeddings.bilstm_weights import PAPER_UNITS, random_weights
-from jaxintent.embeddings.encoder_words import EncoderWords, Numbered
+from jaxintent.embeddings.sentences.bilstm_max import BiLSTMMax
+from jaxintent.embeddings.sentences.bilstm_weights import PAPER_UNITS, random_weights
+from jaxintent.embeddings.sentences.encoder_words import EncoderWords, Numbered
 from jaxintent.errors import InputError
 from jaxintent.io import model_folder
 from jaxintent.io.model_folder import ENCODER, SavedModel

@@ -13,19 +13,19 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from jaxintent.embeddings.bilstm_max import BiLSTMMax
-from jaxintent.embeddings.bilstm_weights import PAPER_UNITS, random_weights
-from jaxintent.embeddings.encoder_words import Coverage, EncoderWords
-from jaxintent.embeddings.table import VectorSource, WordTable, no_words
-from jaxintent.embeddings.transformer import Transformer
+from jaxintent.embeddings.sentences.bilstm_max import BiLSTMMax
+from jaxintent.embeddings.sentences.bilstm_weights import PAPER_UNITS, random_weights
+from jaxintent.embeddings.sentences.encoder_words import Coverage, EncoderWords
+from jaxintent.embeddings.sentences.transformer import Transformer
+from jaxintent.embeddings.words.table import VectorSource, WordTable, no_words
 from jaxintent.errors import InputError, check_whole
 from jaxintent.io.archives import enclosing_zip
+from jaxintent.io.checkpoints.hub import DEFAULT_CHECKPOINT, checkpoint_file
+from jaxintent.io.checkpoints.infersent import read_infersent
+from jaxintent.io.checkpoints.transformers import read_transformer
 from jaxintent.io.digests import file_sha256
 from jaxintent.io.exports import Export
-from jaxintent.io.hub import DEFAULT_CHECKPOINT, checkpoint_file
-from jaxintent.io.infersent import read_infersent
 from jaxintent.io.model_folder import MANIFEST, SavedModel
-from jaxintent.io.transformers import read_transformer
 from jaxintent.io.vectors import is_vector_path
 from jaxintent.progress import progress_bar
 from jaxintent.text.corpus import numbered
@@ -180,6 +180,8 @@ def saved_encoder(saved: SavedModel) -> Encoder:
 def _trained_weights(path: Path) -> dict[str, np.ndarray]:
     if path.is_file():
         return read_infersent(path)
-    from jaxintent.embeddings.nli import best_params  # Flax and optax take long to import.
+    from jaxintent.embeddings.sentences.nli import (
+        best_params,  # Flax and optax take long to import.
+    )
 
     return best_params(path)["encoder"]

@@ -11,9 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxintent import kernels
-from jaxintent.embeddings.bilstm_weights import Weights
-from jaxintent.embeddings.encoder_words import Coverage, EncoderWords
-from jaxintent.embeddings.table import WordTable
+from jaxintent.embeddings.sentences.bilstm_weights import Weights
+from jaxintent.embeddings.sentences.encoder_words import Coverage, EncoderWords
+from jaxintent.embeddings.words.table import WordTable
 from jaxintent.errors import InputError
 from jaxintent.io.model_folder import SavedModel, prefixed, under
 from jaxintent.kernels.lstm import WAYS

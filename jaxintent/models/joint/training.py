@@ -12,15 +12,15 @@ import numpy as np
 import optax
 
 from jaxintent import kernels
-from jaxintent.embeddings.enrichment import Report
-from jaxintent.embeddings.table import TableSource
+from jaxintent.embeddings.words.enrichment import Report
+from jaxintent.embeddings.words.table import TableSource
 from jaxintent.errors import InputError
 from jaxintent.kernels.segments import edges, segment_sum
-from jaxintent.models import joint_inputs
-from jaxintent.models.inference import Sentences
-from jaxintent.models.joint_settings import LEARNED, LEARNED_SIZE, JointSettings
-from jaxintent.models.joint_vectors import closed_vocabulary, open_vocabulary
-from jaxintent.models.tagger import Tagger
+from jaxintent.models.joint import inputs
+from jaxintent.models.joint.inference import Sentences
+from jaxintent.models.joint.settings import LEARNED, LEARNED_SIZE, JointSettings
+from jaxintent.models.joint.tagger import Tagger
+from jaxintent.models.joint.vectors import closed_vocabulary, open_vocabulary
 from jaxintent.models.training_data import TrainingData
 from jaxintent.nets.joint import JointNet
 from jaxintent.progress import progress_bar
@@ -99,9 +99,9 @@ def train_tagger(
     origins = np.array([*range(len(data.examples)), *(row for row, _ in made)])
     intents = data.intents[origins]
     types = slot_names(examples)
-    words, corpus = joint_inputs.tagged_corpus(examples, intents, splitter, types, markers=paper)
+    words, corpus = inputs.tagged_corpus(examples, intents, splitter, types, markers=paper)
     if paper:
-        words, corpus = joint_inputs.without_rare_words(words, corpus)
+        words, corpus = inputs.without_rare_words(words, corpus)
         table, vectors, report = closed_vocabulary(source, words, lexicon, rng.spawn(1)[0])
     else:
         table, vectors, report = open_vocabulary(
@@ -116,9 +116,9 @@ def train_tagger(
     features = hashed_features(words, net.buckets)
     if marks:
         net, texts = net.clone(marks=marks), [example.text for example in examples]
-        matches = joint_inputs.rule_matches(rules, texts, list(map(splitter.split, texts)))
+        matches = inputs.rule_matches(rules, texts, list(map(splitter.split, texts)))
         plain = Sentences(vectors, features, corpus.words, corpus.lengths)
-        vectors, features, numbers, _ = joint_inputs.marked(plain, matches, net.marks)
+        vectors, features, numbers, _ = inputs.marked(plain, matches, net.marks)
         corpus = corpus._replace(words=numbers)
     params = {"net": initial_params(net, np.uint32(rng.integers(2**32)))}
     spare_tags = np.arange(net.tags) >= tag_count(len(types))

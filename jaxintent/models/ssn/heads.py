@@ -9,10 +9,10 @@ import numpy as np
 import regex
 
 from jaxintent.io.model_folder import SavedModel, prefixed, under
-from jaxintent.models.blas import one_blas_thread
 from jaxintent.models.calibration import HeldOut, in_scope, softmax
-from jaxintent.models.kernel_svm import Answers, KernelSVM
-from jaxintent.models.svm import Backend, standardising
+from jaxintent.models.ssn.blas import one_blas_thread
+from jaxintent.models.ssn.kernel_svm import Answers, KernelSVM
+from jaxintent.models.ssn.linear_svm import Backend, standardising
 from jaxintent.models.training_data import TrainingData
 from jaxintent.text.features import hashed_phrases
 from jaxintent.text.tokens import Splitter, fold, plain_form

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxintent.embeddings.enrichment import Report, enrich_with_report
-from jaxintent.embeddings.table import (
+from jaxintent.embeddings.words.enrichment import Report, enrich_with_report
+from jaxintent.embeddings.words.table import (
     MARKERS,
     SPARE_WORDS,
     TableSource,
@@ -17,7 +17,7 @@ from jaxintent.embeddings.table import (
     open_table,
 )
 from jaxintent.errors import DataWarning, InputError
-from jaxintent.models.joint_settings import LEARNED, LEARNED_SIZE, ONE_HOT
+from jaxintent.models.joint.settings import LEARNED, LEARNED_SIZE, ONE_HOT
 from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.tokens import Splitter, fold
 from jaxintent.text.vectors import WordVectors

@@ -8,15 +8,15 @@ from itertools import compress
 import numpy as np
 
 from jaxintent.embeddings.language import default_checkpoint
-from jaxintent.embeddings.table import TableSource
+from jaxintent.embeddings.words.table import TableSource
 from jaxintent.errors import check_whole
-from jaxintent.io.hub import remedy_offline
+from jaxintent.io.checkpoints.hub import remedy_offline
 from jaxintent.io.model_folder import SavedModel
 from jaxintent.models.base import IntentClassifier
 from jaxintent.models.calibration import REFUSAL_RATE, HeldOut
-from jaxintent.models.joint_settings import JointSettings, resolve
-from jaxintent.models.joint_training import Checkpoint, train_tagger
-from jaxintent.models.tagger import Tagger
+from jaxintent.models.joint.settings import JointSettings, resolve
+from jaxintent.models.joint.tagger import Tagger
+from jaxintent.models.joint.training import Checkpoint, train_tagger
 from jaxintent.models.training_data import TrainingData
 from jaxintent.text.examples import Example
 from jaxintent.text.lexicon import Lexicon

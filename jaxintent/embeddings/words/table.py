@@ -12,7 +12,7 @@ import numpy as np
 from tokenizers import Tokenizer
 from tokenizers.models import WordPiece
 
-from jaxintent.io.hub import read_piece_table, remedy_offline
+from jaxintent.io.checkpoints.hub import read_piece_table, remedy_offline
 from jaxintent.io.vectors import is_vector_path, read_vectors
 from jaxintent.text.corpus import starts_of
 from jaxintent.text.tokens import fold

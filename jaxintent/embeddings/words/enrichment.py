@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from jaxintent.embeddings.constraints import (
+from jaxintent.embeddings.words.constraints import (
     Constraints,
     Share,
     among,
@@ -16,7 +16,7 @@ from jaxintent.embeddings.constraints import (
     in_a_class,
     tiled,
 )
-from jaxintent.embeddings.neighbours import neighbour_pairs
+from jaxintent.embeddings.words.neighbours import neighbour_pairs
 from jaxintent.errors import DataWarning, InputError
 from jaxintent.kernels import hinges
 from jaxintent.text.lexicon import Lexicon

@@ -5,10 +5,15 @@ from itertools import chain
 from pathlib import Path
 
 from jaxintent.errors import InputError
-from jaxintent.io import ppdb, roget, word_lists
 from jaxintent.io.archives import open_text
-from jaxintent.io.word_lists import PARTS_OF_SPEECH, data_lines, read_similarities, read_word_list
-from jaxintent.io.wordnet import read_wordnet
+from jaxintent.io.lexicons import ppdb, roget, word_lists
+from jaxintent.io.lexicons.word_lists import (
+    PARTS_OF_SPEECH,
+    data_lines,
+    read_similarities,
+    read_word_list,
+)
+from jaxintent.io.lexicons.wordnet import read_wordnet
 from jaxintent.text.lexicon import Lexicon, Pair
 
 __all__ = [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxintent.embeddings.table import VectorSource, WordTable, open_table
+from jaxintent.embeddings.words.table import VectorSource, WordTable, open_table
 from jaxintent.errors import InputError
 from jaxintent.io.vectors import is_vector_path, read_vectors
 from jaxintent.text.corpus import number_words

@@ -6,12 +6,12 @@ from itertools import chain
 
 import numpy as np
 
-from jaxintent.embeddings.table import (
+from jaxintent.embeddings.words.table import (
     BEGIN,
     END,
     UNKNOWN,
 )
-from jaxintent.models.inference import Sentences
+from jaxintent.models.joint.inference import Sentences
 from jaxintent.text.corpus import Corpus, number_words, numbered, starts_of
 from jaxintent.text.examples import Example
 from jaxintent.text.rules import Match, Rules

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from jaxintent.errors import InputError
-from jaxintent.io.word_lists import Line
+from jaxintent.io.lexicons.word_lists import Line
 from jaxintent.text.lexicon import Pair
 
 SEPARATOR = " ||| "

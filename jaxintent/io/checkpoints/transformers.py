@@ -8,7 +8,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from jaxintent.errors import InputError
-from jaxintent.io.hub import checkpoint_file
+from jaxintent.io.checkpoints.hub import checkpoint_file
 
 _ATTENTION = {
     "bert": ("self.query", "self.key", "self.value", "output.dense", "output.LayerNorm"),

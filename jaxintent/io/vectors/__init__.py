@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from jaxintent.errors import DataWarning, InputError
-from jaxintent.io import vector_binary, vector_text
 from jaxintent.io.archives import enclosing_zip, open_unpacked
 from jaxintent.io.atomic import replacing
-from jaxintent.io.vector_rows import Selection, require_finite, sample, without_unusable_rows
+from jaxintent.io.vectors import binary, text
+from jaxintent.io.vectors.rows import Selection, require_finite, sample, without_unusable_rows
 from jaxintent.progress import progress_bar
 from jaxintent.text.vectors import WordVectors
 
@@ -49,11 +49,11 @@ def read_vectors(
         if suffix == MAPPED:
             if path.suffix.lower() != MAPPED or enclosing_zip(path):
                 raise InputError("unpack this file first: it is mapped into memory", path)
-            vectors = vector_binary.read_mapped(path, selection)
-        elif suffix == WORD2VEC and not vector_binary.is_text(stream):
-            vectors = vector_binary.read_word2vec(stream, path, selection, tick)
+            vectors = binary.read_mapped(path, selection)
+        elif suffix == WORD2VEC and not binary.is_text(stream):
+            vectors = binary.read_word2vec(stream, path, selection, tick)
         else:
-            vectors = vector_text.read_text(stream, path, selection, tick)
+            vectors = text.read_text(stream, path, selection, tick)
     return without_unusable_rows(vectors, path)
 
 
@@ -64,13 +64,13 @@ def write_vectors(vectors: WordVectors, path: str | Path) -> None:
     suffix = (path.with_suffix("") if gzipped else path).suffix.lower()
     if suffix == ".zip" or (gzipped and suffix == MAPPED):
         raise InputError("write .txt, .txt.gz, .bin, .bin.gz or .safetensors", path)
-    table = np.ascontiguousarray(vectors.vectors, vector_binary.FLOAT)
+    table = np.ascontiguousarray(vectors.vectors, binary.FLOAT)
     require_finite(vectors.words, table, lambda _: path)
     vectors = WordVectors(vectors.words, table)
     try:
         with replacing(path) as temporary:
             if suffix == MAPPED:
-                vector_binary.write_mapped(vectors, temporary)
+                binary.write_mapped(vectors, temporary)
             else:
                 _write_rows(_without_spaces(vectors, path), temporary, suffix, gzipped)
     except OSError as error:
@@ -78,7 +78,7 @@ def write_vectors(vectors: WordVectors, path: str | Path) -> None:
 
 
 def _write_rows(vectors: WordVectors, path: Path, suffix: str, gzipped: bool) -> None:
-    write = vector_binary.write_word2vec if suffix == WORD2VEC else vector_text.write_text
+    write = binary.write_word2vec if suffix == WORD2VEC else text.write_text
     # Digits and floats hardly shrink further at the slow levels.
     with gzip.open(path, "wb", compresslevel=1) if gzipped else path.open("wb") as file:
         file.write(b"%d %d\n" % vectors.vectors.shape)

@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxintent.embeddings import encoders
-from jaxintent.embeddings.cache import EmbeddingCache
-from jaxintent.embeddings.encoder_words import Coverage
-from jaxintent.embeddings.encoders import UNTRAINED, EncoderSource, SentenceEncoder
 from jaxintent.embeddings.language import default_checkpoint
-from jaxintent.embeddings.table import VectorSource
-from jaxintent.embeddings.transformer import Transformer
+from jaxintent.embeddings.sentences import encoders
+from jaxintent.embeddings.sentences.cache import EmbeddingCache
+from jaxintent.embeddings.sentences.encoder_words import Coverage
+from jaxintent.embeddings.sentences.encoders import UNTRAINED, EncoderSource, SentenceEncoder
+from jaxintent.embeddings.sentences.transformer import Transformer
+from jaxintent.embeddings.words.table import VectorSource
 from jaxintent.errors import DataWarning, InputError
-from jaxintent.io.hub import remedy_offline
+from jaxintent.io.checkpoints.hub import remedy_offline
 from jaxintent.io.model_folder import SavedModel, prefixed, under
 from jaxintent.models.base import IntentClassifier, preset_of
 from jaxintent.models.calibration import REFUSAL_RATE, HeldOut
-from jaxintent.models.ssn_heads import KernelHead, LinearHead, saved_head
-from jaxintent.models.svm import Backend
+from jaxintent.models.ssn.heads import KernelHead, LinearHead, saved_head
+from jaxintent.models.ssn.linear_svm import Backend
 from jaxintent.models.training_data import TrainingData
 from jaxintent.text.examples import Texts, checked_texts
 from jaxintent.text.predictions import Analysis

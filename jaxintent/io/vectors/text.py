@@ -13,7 +13,7 @@ import numpy as np
 import orjson
 
 from jaxintent.errors import DataWarning, InputError
-from jaxintent.io.vector_rows import BLOCK_ROWS, Selection, require_finite
+from jaxintent.io.vectors.rows import BLOCK_ROWS, Selection, require_finite
 from jaxintent.text.vectors import WordVectors
 
 HEADER = re.compile(rb"\s*(\d{1,12})\s+([1-9]\d{0,6})\s*")

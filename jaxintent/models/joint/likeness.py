@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from jaxintent.models.inference import Sentences
+from jaxintent.models.joint.inference import Sentences
 from jaxintent.text.vectors import unit_rows
 
 

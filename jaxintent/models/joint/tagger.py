@@ -9,12 +9,12 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxintent.embeddings.table import WordTable
+from jaxintent.embeddings.words.table import WordTable
 from jaxintent.io.model_folder import SavedModel, prefixed, under
 from jaxintent.models.calibration import in_scope, logarithm, softmax
-from jaxintent.models.inference import Sentences, infer
-from jaxintent.models.joint_inputs import marked, number_sentences, rule_matches
-from jaxintent.models.likeness import Likeness, weighted_means
+from jaxintent.models.joint.inference import Sentences, infer
+from jaxintent.models.joint.inputs import marked, number_sentences, rule_matches
+from jaxintent.models.joint.likeness import Likeness, weighted_means
 from jaxintent.nets.joint import JointNet
 from jaxintent.text.corpus import starts_of
 from jaxintent.text.features import hashed_features

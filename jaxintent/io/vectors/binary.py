@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from jaxintent.errors import InputError
-from jaxintent.io.vector_rows import BLOCK_ROWS, Selection, require_finite
-from jaxintent.io.vector_text import HEADER
+from jaxintent.io.tensors import write_tensors
+from jaxintent.io.vectors.rows import BLOCK_ROWS, Selection, require_finite
+from jaxintent.io.vectors.text import HEADER
 from jaxintent.text.vectors import WordVectors
 
 FLOAT = np.dtype("<f4")
@@ -92,7 +92,7 @@ def write_mapped(vectors: WordVectors, path: Path) -> None:
     words = np.frombuffer(json.dumps(list(vectors.words), ensure_ascii=False).encode(), np.uint8)
     path.touch()
     mode = path.stat().st_mode  # safetensors would leave the file readable by its owner alone
-    save_file({"vectors": vectors.vectors, "words": words}, path, MAPPED_FORMAT)
+    write_tensors({"vectors": vectors.vectors, "words": words}, path, MAPPED_FORMAT)
     path.chmod(mode)
 
 

@@ -13,10 +13,10 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from jaxintent import kernels
-from jaxintent.embeddings.encoder_words import Coverage
-from jaxintent.embeddings.table import unknown_piece
+from jaxintent.embeddings.sentences.encoder_words import Coverage
+from jaxintent.embeddings.words.table import unknown_piece
+from jaxintent.io.checkpoints.transformers import Layout
 from jaxintent.io.model_folder import SavedModel
-from jaxintent.io.transformers import Layout
 from jaxintent.text.corpus import ranges, starts_of
 from jaxintent.text.packing import fill
 from jaxintent.text.vectors import unit_rows

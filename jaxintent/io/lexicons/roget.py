@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from jaxintent.io.word_lists import PARTS_OF_SPEECH, WordClass
+from jaxintent.io.lexicons.word_lists import PARTS_OF_SPEECH, WordClass
 
 # "#12a. Title.--"
 HEAD = re.compile(r"^[ \t]*#\d+[a-z]?\.\s[^#]{0,300}?--", re.M)

@@ -1,0 +1,1 @@
+"""Sentence encoders, their training and their cache."""

@@ -1,0 +1,1 @@
+"""Word vectors: where they come from, and their enrichment."""

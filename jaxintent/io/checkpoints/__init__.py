@@ -1,0 +1,1 @@
+"""Pretrained models, as their publishers save them."""

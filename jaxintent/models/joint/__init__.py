@@ -1,0 +1,1 @@
+"""The joint model: word vectors under a BiLSTM, for intents and slots."""

@@ -1,0 +1,1 @@
+"""SSN: a sentence encoder under an SVM."""
