@@ -1,3 +1,5 @@
+import errno
+
 import pytest
 
 from jaxintent.io.atomic import replacing
@@ -31,3 +33,8 @@ def test_folders_are_made_and_permissions_are_ordinary(tmp_path):
     with replacing(path) as temporary:
         temporary.write_text("new")
     assert path.stat().st_mode == plain.stat().st_mode
+
+
+def test_a_full_disk_names_the_file(tmp_path):
+    with pytest.raises(OSError, match=r"No space left: .*a\.txt"), replacing(tmp_path / "a.txt"):
+        raise OSError(errno.ENOSPC, "No space left")
