@@ -62,6 +62,7 @@ FEATURES = {
         "j.write_vectors(j.enrich(j.read_vectors('vectors.txt'), lexicon), 'enriched.txt')",
     ),
 }
+CHOSEN = flags.DEFINE_list("features", list(FEATURES), "Features; most need train first.")
 _CLASSES = {"hybrid": "HybridClassifier", "joint": "JointClassifier", "ssn": "SSNClassifier"}
 
 
@@ -78,7 +79,8 @@ def prepare(rows: Dataset, size: int) -> None:
 
 
 def costs(size: int) -> Iterator[tuple[str, Cost]]:
-    for feature, (command, code) in FEATURES.items():
+    for feature in CHOSEN.value:
+        command, code = FEATURES[feature]
         for kind in MODELS.value if "{kind}" in command else [""]:
             names = {"kind": kind, "name": _CLASSES.get(kind)}
             ways = {

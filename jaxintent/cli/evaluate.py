@@ -82,7 +82,7 @@ def evaluate(
 
     fitted = loaded(model, refusal_rate)
     if report:
-        fitted.remember(EmbeddingCache(on_disk=False, reads_disk=True))
+        fitted = fitted.remembering(EmbeddingCache(on_disk=False, reads_disk=True))
     result = metrics.evaluate(fitted, rows, out_of_scope)
     click.echo(json.dumps(result.to_dict()) if as_json else summaries.evaluation(result))
     if report:
@@ -156,13 +156,9 @@ def compare(
 
     rows = read_with(reading, [data], split, "test")
 
-    from jaxintent.embeddings.sentences.cache import EmbeddingCache
     from jaxintent.evaluation import comparison
 
-    old, new, vectors = loaded(old_model), loaded(new_model), EmbeddingCache(on_disk=False)
-    for model in (old, new):  # Two models with one encoder encode each text once.
-        model.remember(vectors)
-    result = comparison.compare(old, new, rows, out_of_scope)
+    result = comparison.compare(loaded(old_model), loaded(new_model), rows, out_of_scope)
     click.echo(json.dumps(result.to_dict()) if as_json else summaries.comparison(result))
     too_many = max_broken is not None and len(result.broken) > max_broken
     if too_many or (fail_if_worse and result.is_worse()):

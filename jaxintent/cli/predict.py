@@ -78,9 +78,8 @@ def _explainer(
 
     neighbours = None
     if examples:
-        model.remember(EmbeddingCache(on_disk=False, reads_disk=True))
-        neighbours = Neighbours(model, read_with(reading, examples))
-        model.remember(None)
+        cache = EmbeddingCache(on_disk=False, reads_disk=True)
+        neighbours = Neighbours(model, read_with(reading, examples), cache)
 
     def reasons(prediction: "Prediction") -> Reasons:
         near = {"neighbours": neighbours.of([prediction.text])[0]} if neighbours else {}

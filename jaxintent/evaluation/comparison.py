@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from jaxintent.embeddings.sentences.cache import EmbeddingCache
 from jaxintent.evaluation.metrics import Evaluation, Outcome, Parser, evaluate, paired_p_value
 from jaxintent.text.examples import Example
 
@@ -48,7 +49,9 @@ def compare(
     examples = list(data)
     labels = (out_of_scope, *(getattr(model, "out_of_scope", None) for model in (new, old)))
     label = next((label for label in labels if label is not None), None)
-    before, after = evaluate(old, examples, label), evaluate(new, examples, label)
+    vectors = EmbeddingCache(on_disk=False)  # Two models with one encoder encode each text once.
+    models = (m.remembering(vectors) if hasattr(m, "remembering") else m for m in (old, new))
+    before, after = (evaluate(model, examples, label) for model in models)
     pairs = list(zip(before.outcomes, after.outcomes, strict=True))
     mended = [(was, now) for was, now in pairs if now.frame_right > was.frame_right]
     broken = [(was, now) for was, now in pairs if now.frame_right < was.frame_right]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxintent.embeddings.sentences.cache import EmbeddingCache
 from jaxintent.text.examples import Example
 from jaxintent.text.predictions import Prediction
 from jaxintent.text.tokens import Splitter, offsets
@@ -46,12 +47,14 @@ def deciding_words(model: Any, prediction: Prediction) -> list[Evidence]:
 class Neighbours:
     """Finds the examples nearest to a text, by the cosine of the model's own vectors."""
 
-    def __init__(self, model: Any, examples: Sequence[Example]) -> None:
-        self._model, self._examples = (
-            model,
-            list(dict.fromkeys((e.text, e.intent) for e in examples)),
-        )
-        self._vectors = unit_rows(model.embed([text for text, _ in self._examples]))
+    def __init__(
+        self, model: Any, examples: Sequence[Example], cache: EmbeddingCache | None = None
+    ) -> None:
+        """The `cache` serves the examples alone, so that it does not grow with each question."""
+        self._model = model
+        self._examples = list(dict.fromkeys((e.text, e.intent) for e in examples))
+        embed = (model.remembering(cache) if cache else model).embed
+        self._vectors = unit_rows(embed([text for text, _ in self._examples]))
 
     def of(self, texts: Sequence[str], but_itself: bool = False) -> list[list[Neighbour]]:
         found, count = [], min(_NEIGHBOURS + but_itself, len(self._examples))

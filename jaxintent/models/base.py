@@ -127,8 +127,9 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
         self._check_fitted()
         return self._embed(checked_texts(X))
 
-    def remember(self, cache: EmbeddingCache | None) -> None:
-        """From now on a model that has an encoder keeps its vectors there."""
+    def remembering(self, cache: EmbeddingCache) -> Self:
+        """A model that answers as this one does and, if it has an encoder, keeps vectors there."""
+        return self
 
     def warm_up(self) -> None:
         """Compiles all that `parse` can need, so that no later call waits for that."""

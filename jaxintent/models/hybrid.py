@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -91,8 +92,11 @@ class HybridClassifier(IntentClassifier):
         self.seed = seed
         self.progress = progress
 
-    def remember(self, cache: EmbeddingCache | None) -> None:
-        self.ssn_.remember(cache)
+    def remembering(self, cache: EmbeddingCache) -> Self:
+        self._check_fitted()
+        twin = copy(self)
+        twin.ssn_ = self.ssn_.remembering(cache)
+        return twin
 
     def warm_up(self) -> None:
         for half in filter(None, (self.ssn_, self.joint_)):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxintent
-from jaxintent import Definitions, Example, HybridClassifier, InputError, SSNClassifier
+from jaxintent import Definitions, Example, HybridClassifier, InputError, SSNClassifier, compare
 from jaxintent.embeddings.language import default_checkpoint
 from jaxintent.embeddings.sentences import cache, encoders
 from jaxintent.evaluation.metrics import calibration_error
@@ -101,6 +101,15 @@ def test_retraining_encodes_only_new_lines(checkpoint, assistant, encoded, tmp_p
         again = SSNClassifier(encoder=checkpoint, cache=True).fit(assistant)
         np.testing.assert_allclose(*(m.predict_proba(["hi"]) for m in (first, again)), atol=1e-2)
         store.touch()
+
+
+def test_comparing_encodes_each_text_once_and_keeps_none(checkpoint, assistant, encoded):
+    rows = assistant.texts, assistant.intents
+    old, new = (HybridClassifier(encoder=checkpoint, C=C).fit(*rows) for C in (1, 9))
+    encoded.clear()
+    compare(old, new, assistant[:5])
+    old.parse(assistant[:1])
+    assert encoded == [*assistant.texts[:5], assistant.texts[0]]
 
 
 def test_the_cache_drops_what_was_used_longest_ago(encoded, monkeypatch):

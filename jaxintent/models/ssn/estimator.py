@@ -3,8 +3,9 @@
 import math
 import warnings
 from collections.abc import Sequence
+from copy import copy
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -95,8 +96,10 @@ class SSNClassifier(IntentClassifier):
         self._check_fitted()
         return self.encoder_.coverage(checked_texts(X))
 
-    def remember(self, cache: EmbeddingCache | None) -> None:
-        self._store = cache
+    def remembering(self, cache: EmbeddingCache) -> Self:
+        twin = copy(self)
+        twin._store = cache
+        return twin
 
     def warm_up(self) -> None:
         super().warm_up()
