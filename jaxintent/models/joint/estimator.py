@@ -37,7 +37,7 @@ class JointClassifier(IntentClassifier):
         update_vectors: with the paper's preset, train the word vectors too.
         epochs, hidden_size, batch_size, learning_rate, dropout: None leaves the preset's value.
         patience: stop after this many epochs with no gain on the validation set.
-        seed: the same seed and examples, in any order, give the same weights on the same CPU.
+        seed: the same seed and examples, in any order, give the same weights on the same cores.
         language, out_of_scope, refusal_rate, progress: see `IntentClassifier`.
 
     Attributes:
