@@ -90,6 +90,8 @@ def database(tmp_path):
         'word1,word2\n"cab","taxi"\n,\nMay, may,\n',
         "\tword1\tword2\n0\tcab\ttaxi\n1\tMay\tmay\n",
         "word1,note,word2,by\ncab,,taxi\nMay,a month,may,me\n",
+        "My synonyms\nExported today,,\n\nword1,word2\ncab,taxi\nMay,may\n",
+        "word1,word2,note\ncab,taxi,for hire; by meter\nMay,may\n",
         "sep=;\nWord;Synonym\ncab;taxi\n;;\nMay;may\n",
     ],
 )
@@ -242,3 +244,8 @@ def test_the_published_wordnet():
     assert ("hot", "cold") in lexicon.antonyms
     assert ("car", "automobile") in lexicon.synonyms
     assert any({"breakfast", "lunch"} <= set(words) for words in lexicon.related)
+
+
+def test_a_pair_that_looks_like_a_header_hides_no_pair_above_it(saved):
+    lexicon = read_antonyms(saved("hot cold\nsynonym antonym\n"))
+    assert lexicon.antonyms == [("hot", "cold"), ("synonym", "antonym")]

@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from jaxintent.errors import InputError
@@ -14,6 +15,7 @@ Line = tuple[int, str]
 # A class of related words, with its part of speech if that is known.
 WordClass = tuple[str | None, list[str]]
 
+_MAX_TITLES = 10
 PARTS_OF_SPEECH = {"n": "noun", "v": "verb", "adj": "adjective", "adv": "adverb"}
 # A comma between digits belongs to a number.
 SEPARATORS = {"\t": re.compile("\t"), ";": re.compile(";"), ",": re.compile(r"(?<!\d),|,(?!\d)")}
@@ -120,13 +122,30 @@ def _score(cell: str) -> float | None:
 
 
 def _rows(lines: Iterable[Line], path: str | Path) -> Iterator[tuple[int, list[str]]]:
-    rows = ((number, _cells(line, f"{path}:{number}")) for number, line in lines)
+    """Titles above a header are passed over, and its separator comes first in the rows under it."""
+    lines = iter(lines)
+    top, usual = list(islice(lines, _MAX_TITLES + 1)), ""
+    for index, (number, line) in enumerate(top):
+        if len(_named(WORD_COLUMN, _cells(line, f"{path}:{number}"))) == 2:
+            mark = _separator(line)
+            above = (filter(None, _split(text, mark, f"{path}:{n}")) for n, text in top[:index])
+            if all(len(list(cells)) < 2 for cells in above):
+                top, usual = top[index:], mark.strip(" ")
+            break
+    rows = ((n, _cells(line, f"{path}:{n}", usual)) for n, line in chain(top, lines))
     return (row for row in rows if any(row[1]))
 
 
-def _cells(line: str, place: str) -> list[str]:
-    """Splits at tabs, or else semicolons, or else commas, or else spaces."""
-    separator = next((mark for mark, found in SEPARATORS.items() if found.search(line)), " ")
+def _cells(line: str, place: str, usual: str = "") -> list[str]:
+    return _split(line, usual if usual and usual in line else _separator(line), place)
+
+
+def _separator(line: str) -> str:
+    """A tab, or else a semicolon, or else a comma, or else a space."""
+    return next((mark for mark, found in SEPARATORS.items() if found.search(line)), " ")
+
+
+def _split(line: str, separator: str, place: str) -> list[str]:
     if separator == " " and '"' not in line:
         return line.split()
     try:
