@@ -158,10 +158,8 @@ def _manifest(folder: Path) -> dict[str, Any]:
 
 def _named_by_content(path: Path) -> dict[str, str]:
     digest = fresh_sha256(path)
-    return {
-        "file": path.rename(path.with_stem(f"{path.stem}-{digest[:12]}")).name,
-        "sha256": digest,
-    }
+    named = path.rename(path.with_stem(f"{path.stem}-{digest[:12]}"))
+    return {"file": named.name, "sha256": digest}
 
 
 def _checked(folder: Path, entry: Mapping[str, str]) -> Path:

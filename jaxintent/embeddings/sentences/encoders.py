@@ -180,8 +180,7 @@ def saved_encoder(saved: SavedModel) -> Encoder:
 def _trained_weights(path: Path) -> dict[str, np.ndarray]:
     if path.is_file():
         return read_infersent(path)
-    from jaxintent.embeddings.sentences.nli import (
-        best_params,  # Flax and optax take long to import.
-    )
+    # Flax and optax take long to import.
+    from jaxintent.embeddings.sentences.nli import best_params
 
     return best_params(path)["encoder"]

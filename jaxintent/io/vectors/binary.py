@@ -90,10 +90,7 @@ def read_mapped(path: Path, selection: Selection) -> WordVectors:
 
 def write_mapped(vectors: WordVectors, path: Path) -> None:
     words = np.frombuffer(json.dumps(list(vectors.words), ensure_ascii=False).encode(), np.uint8)
-    path.touch()
-    mode = path.stat().st_mode  # safetensors would leave the file readable by its owner alone
     write_tensors({"vectors": vectors.vectors, "words": words}, path, MAPPED_FORMAT)
-    path.chmod(mode)
 
 
 def _map(path: Path) -> tuple[list[str], np.ndarray]:
