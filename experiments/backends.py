@@ -33,7 +33,7 @@ class Scorer:
     epoch_: int | None = None
 
     @classmethod
-    def of(cls, probabilities: Callable[[list[str]], np.ndarray], classes: np.ndarray) -> "Scorer":
+    def of(cls, probabilities: Callable[[list[str]], np.ndarray], classes: np.ndarray) -> Scorer:
         def analyse(texts: list[str]) -> Analysis:
             rows = probabilities(texts)[:, : len(classes)]
             return Analysis(rows, [[] for _ in texts], [False] * len(texts), rows.max(axis=1))

@@ -69,7 +69,7 @@ class Run:
         """What it gave, if it has finished on the files as they are now."""
         try:
             result = json.loads(self.path(out).read_bytes())
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return None
         return result if result.get("data_hashes") == self.data_hashes() else None
 

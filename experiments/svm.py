@@ -33,7 +33,9 @@ def main() -> None:
         raise InputError("fitting needs two intents or more", TRAIN.value)
     backend = Backend.fit(train.embeddings, intents, C.value, STANDARDISE.value)
     scorer = Scorer.of(lambda texts: backend.probabilities(test.embeddings), classes)
-    print(json.dumps(evaluate(scorer, map(Example, test.texts, test.intents)).to_dict()))
+    print(
+        json.dumps(evaluate(scorer, map(Example, test.texts, test.intents, strict=True)).to_dict())
+    )
 
 
 if __name__ == "__main__":

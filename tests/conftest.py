@@ -42,8 +42,8 @@ def checkpoint(tmp_path_factory):
     tokenizer = Tokenizer(models.WordPiece({p: i for i, p in enumerate(pieces)}, unk_token="[UNK]"))
     tokenizer.normalizer = normalizers.BertNormalizer()
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-    start = [("[CLS]", len(pieces) - 1)]
-    tokenizer.post_processor = processors.TemplateProcessing("[CLS] $A", special_tokens=start)
+    start = {"ids": [len(pieces) - 1]}
+    tokenizer.post_processor = processors.TemplateProcessing([start, {"seq": "A"}])
     folder = tmp_path_factory.mktemp("checkpoint")
     tokenizer.save(str(folder / "tokenizer.json"))
 

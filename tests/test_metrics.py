@@ -28,7 +28,7 @@ def test_agrees_with_seqeval_and_scikit_learn(seed):
     examples = [
         Example(TEXT, i, entities_of(t, PLACES)) for i, t in zip(intents, gold, strict=True)
     ]
-    result = score_predictions(examples, list(map(prediction, guesses, found)))
+    result = score_predictions(examples, list(map(prediction, guesses, found, strict=True)))
 
     assert result.slot_f1 == pytest.approx(seqeval.f1_score(gold, found))
     report = seqeval.classification_report(gold, found, output_dict=True, zero_division=0)

@@ -24,7 +24,7 @@ _SHOWN_OF_A_KIND = 20
 @json_option
 @click.option("--strict", is_flag=True, help="Warnings fail the check too.")
 @data_options
-def check(data: tuple[str, ...], as_json: bool, strict: bool, reading: "Options") -> None:
+def check(data: tuple[str, ...], as_json: bool, strict: bool, reading: Options) -> None:
     """Count the labels of DATA and list its faults. Errors give exit status 1."""
     from jaxintent.io import datasets
     from jaxintent.text.findings import ERRORS, Finding, counts, find_faults
@@ -67,7 +67,7 @@ def check(data: tuple[str, ...], as_json: bool, strict: bool, reading: "Options"
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--split", metavar="NAME", help="Write only this split.  [default: all]")
 @data_options
-def convert(data: tuple[str, ...], out: Path, split: str | None, reading: "Options") -> None:
+def convert(data: tuple[str, ...], out: Path, split: str | None, reading: Options) -> None:
     """Write DATA as JSON Lines, with its synonyms, lookups and patterns."""
     from jaxintent.io import datasets
     from jaxintent.io.formats.jsonl import write_jsonl

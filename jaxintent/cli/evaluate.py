@@ -68,7 +68,7 @@ def evaluate(
     fail_under: float | None,
     out_of_scope: str | None,
     refusal_rate: float | None,
-    reading: "Options",
+    reading: Options,
 ) -> None:
     """Score MODEL on DATA."""
     from jaxintent.io.datasets import read_with
@@ -108,7 +108,7 @@ def crossval(
     as_json: bool,
     report: Path | None,
     fail_under: float | None,
-    reading: "Options",
+    reading: Options,
     **settings: Any,
 ) -> None:
     """Score DATA with models that each leave out a part of it."""
@@ -149,7 +149,7 @@ def compare(
     fail_if_worse: bool,
     max_broken: int | None,
     out_of_scope: str | None,
-    reading: "Options",
+    reading: Options,
 ) -> None:
     """List the rows of DATA that NEW_MODEL mends and breaks."""
     from jaxintent.io.datasets import read_with
@@ -166,7 +166,7 @@ def compare(
         sys.exit(1)
 
 
-def _check_accuracy(result: "Evaluation", least: float | None) -> None:
+def _check_accuracy(result: Evaluation, least: float | None) -> None:
     if least is not None and result.intent_accuracy < least:
         click.echo(f"intent accuracy {result.intent_accuracy:.4f} is under {least}", err=True)
         sys.exit(1)

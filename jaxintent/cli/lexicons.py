@@ -48,7 +48,7 @@ def lexicon_options(command: Callable[..., None]) -> Callable[..., None]:
     return together(*_OPTIONS)(with_lexicon)
 
 
-def describe_report(report: "Report") -> str:
+def describe_report(report: Report) -> str:
     lines = []
     for share in report.shares:
         if share.term == "related":

@@ -43,7 +43,7 @@ def predict(
     explain: bool,
     examples: tuple[str, ...],
     refusal_rate: float | None,
-    reading: "Options",
+    reading: Options,
 ) -> None:
     """Parse each TEXT, or each line of standard input."""
     if examples and not explain:
@@ -70,8 +70,8 @@ def predict(
 
 
 def _explainer(
-    model: "IntentClassifier", examples: tuple[str, ...], reading: "Options"
-) -> Callable[["Prediction"], Reasons]:
+    model: IntentClassifier, examples: tuple[str, ...], reading: Options
+) -> Callable[[Prediction], Reasons]:
     from jaxintent.embeddings.sentences.cache import EmbeddingCache
     from jaxintent.evaluation.explanation import Neighbours, deciding_words
     from jaxintent.io.datasets import read_with
@@ -81,14 +81,14 @@ def _explainer(
         cache = EmbeddingCache(on_disk=False, reads_disk=True)
         neighbours = Neighbours(model, read_with(reading, examples), cache)
 
-    def reasons(prediction: "Prediction") -> Reasons:
+    def reasons(prediction: Prediction) -> Reasons:
         near = {"neighbours": neighbours.of([prediction.text])[0]} if neighbours else {}
         return {"words": deciding_words(model, prediction), **near}
 
     return reasons
 
 
-def _for_people(prediction: "Prediction", reasons: Reasons) -> str:
+def _for_people(prediction: Prediction, reasons: Reasons) -> str:
     words = ", ".join(f"{word.text} {word.weight:+.1f}" for word in reasons.get("words", ()))
     lines = [f"  decided by: {words}"] if words else []
     for text, intent, similarity in reasons.get("neighbours", ()):
@@ -97,14 +97,14 @@ def _for_people(prediction: "Prediction", reasons: Reasons) -> str:
     return "\n".join([first(prediction), *map(printable, lines)])
 
 
-def _as_json(prediction: "Prediction", reasons: Reasons) -> str:
+def _as_json(prediction: Prediction, reasons: Reasons) -> str:
     listed = {name: [item._asdict() for item in items] for name, items in reasons.items()}
     return json.dumps(prediction.to_dict() | ({"explanation": listed} if listed else {}))
 
 
 def _answers(
-    model: "IntentClassifier", texts: list[str], intents: list[str] | None, unit: str, first: int
-) -> "list[Prediction | InputError]":
+    model: IntentClassifier, texts: list[str], intents: list[str] | None, unit: str, first: int
+) -> list[Prediction | InputError]:
     errors = {}
     for number, text in enumerate(texts, first):
         try:

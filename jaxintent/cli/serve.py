@@ -31,7 +31,7 @@ def serve(
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise InputError("not an address of this machine", f"--host {host}") from None
     family, kind, protocol, _, address = min(found, key=lambda each: each[0])  # IPv4 first
     if not (token or no_token or ipaddress.ip_address(address[0]).is_loopback):

@@ -16,7 +16,7 @@ _WEAKEST, _SUSPECTS, _TOP_INTENTS = 15, 10, 3
 _COLOURS = "cyan", "green", "yellow", "magenta", "blue", "red"
 
 
-def headline(result: "Evaluation") -> str:
+def headline(result: Evaluation) -> str:
     rows = [
         (name, f"{value:.2%}", "{:.1%} to {:.1%}".format(*interval) if interval else "")
         for name, value, interval in result.headline()
@@ -24,7 +24,7 @@ def headline(result: "Evaluation") -> str:
     return table(["examples", f"{result.examples:,}", "95% interval"], rows)
 
 
-def evaluation(result: "Evaluation") -> str:
+def evaluation(result: Evaluation) -> str:
     parts = [headline(result)]
     for kind, scores in (("intent", result.per_intent), ("slot", result.per_slot)):
         weakest = sorted(scores.items(), key=lambda item: item[1].f1)[:_WEAKEST]
@@ -39,7 +39,7 @@ def evaluation(result: "Evaluation") -> str:
     return "\n\n".join(parts)
 
 
-def cross_validation(result: "CrossValidation") -> str:
+def cross_validation(result: CrossValidation) -> str:
     accuracies = ", ".join(f"{accuracy:.1%}" for accuracy in result.fold_accuracies)
     lines = [f"Intent accuracy by fold: {accuracies}", *filter(None, [result.rare_note])]
     if suspects := result.suspects:
@@ -50,7 +50,7 @@ def cross_validation(result: "CrossValidation") -> str:
     return "\n".join([evaluation(result.evaluation), "", *map(printable, lines)])
 
 
-def comparison(result: "Comparison") -> str:
+def comparison(result: Comparison) -> str:
     lines = []
     for title, pairs in (("Mended", result.mended), ("Broken", result.broken)):
         lines.append(f"{title}: {len(pairs):,}")
@@ -69,7 +69,7 @@ def comparison(result: "Comparison") -> str:
     return "\n".join([*map(printable, lines), "", table(["", "old", "new"], rows), "", test])
 
 
-def one_line(prediction: "Prediction") -> str:
+def one_line(prediction: Prediction) -> str:
     """The intent, its confidence and the slots."""
     slots = "".join(f"  {entity.title}={entity.value!r}" for entity in prediction.entities)
     answered = prediction.responses and prediction.responses[0].name.startswith(prediction.names[0])
@@ -77,7 +77,7 @@ def one_line(prediction: "Prediction") -> str:
     return printable(f"{name} ({confidence:.2f}){slots}")
 
 
-def coloured(prediction: "Prediction") -> str:
+def coloured(prediction: Prediction) -> str:
     """The text with its slots in colour, over the top intents."""
     text, parts, end = prediction.text, [], 0
     for entity in prediction.entities:

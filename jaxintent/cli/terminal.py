@@ -14,5 +14,5 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """The first column is set to the left, and the others to the right."""
     cells = [list(header), *(list(map(printable, row)) for row in rows)]
     first, *rest = (max(map(len, column)) for column in zip(*cells, strict=True))
-    lines = ([row[0].ljust(first), *map(str.rjust, row[1:], rest)] for row in cells)
+    lines = ([row[0].ljust(first), *map(str.rjust, row[1:], rest, strict=True)] for row in cells)
     return "\n".join("  ".join(line).rstrip() for line in lines)

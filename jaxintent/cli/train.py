@@ -30,7 +30,7 @@ def train(
     out: Path,
     valid: str | None,
     split: str | None,
-    reading: "Options",
+    reading: Options,
     **settings: Any,
 ) -> None:
     """Train a model on DATA, files or folders."""
@@ -61,7 +61,7 @@ def train(
     click.echo("\n".join([*_remarks(fitted, examples), f"Saved to {out}"]))
 
 
-def _remarks(fitted: Any, examples: "Dataset") -> Iterator[str]:
+def _remarks(fitted: Any, examples: Dataset) -> Iterator[str]:
     if name := fitted.checkpoint_:
         language = "multilingual" if "multilingual" in name else "English"
         yield f"Chose the {language} encoder, {name}."

@@ -30,7 +30,7 @@ _OUT = click.option(
 @click.option("--threshold", type=_POSITIVE, help="The cosine from which words are neighbours.")
 @lexicon_options
 def enrich(
-    vectors: str, out: Path, vocabulary: str | None, lexicon: "Lexicon | None", **settings: Any
+    vectors: str, out: Path, vocabulary: str | None, lexicon: Lexicon | None, **settings: Any
 ) -> None:
     """Move VECTORS, a file or a Hugging Face name, to agree with lexicons."""
     if lexicon is None:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 import regex
-from tokenizers import Tokenizer
 
 from jaxintent.errors import InputError
 from jaxintent.io.checkpoints import hub
 from jaxintent.text.definitions import Definitions
 from jaxintent.text.examples import Example
+from jaxintent.text.subwords import SubwordTokenizer
 from jaxintent.text.tokens import Splitter, fold
 
 # English data sets have over 0.9 of their words in the English vocabulary, and others under 0.65.
@@ -42,6 +42,6 @@ def _fits_english(examples: Sequence[Example]) -> bool:
             text = text[: entity.start].ljust(entity.end) + text[entity.end :]
         words += [fold(word) for word in Splitter().split(text) if word[0].isalpha()]
     tokenizer = hub.checkpoint_file(hub.DEFAULT_CHECKPOINT, "tokenizer.json")
-    number = Tokenizer.from_file(str(tokenizer)).token_to_id
+    number = SubwordTokenizer(tokenizer.read_text(encoding="utf-8")).id_of
     known = sum(word.isascii() and number(word) is not None for word in words)
     return known >= _ENGLISH_SHARE * len(words)

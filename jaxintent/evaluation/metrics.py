@@ -42,7 +42,7 @@ class Score:
     support: int
 
     @classmethod
-    def of(cls, right: int, predicted: int, gold: int) -> "Score":
+    def of(cls, right: int, predicted: int, gold: int) -> Score:
         f1 = 2 * right / max(predicted + gold, 1)
         return cls(right / max(predicted, 1), right / max(gold, 1), f1, gold)
 

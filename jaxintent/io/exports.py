@@ -35,7 +35,7 @@ def read_export(path: Path) -> Export:
             embeddings, texts, intents, fingerprint = (arrays[name] for name in Export._fields)
     except OSError as error:
         raise InputError(error.strerror or "cannot be read", path) from None
-    except (ValueError, LookupError, EOFError, BadZipFile):
+    except ValueError, LookupError, EOFError, BadZipFile:
         raise InputError("not a whole export of `jaxintent embed`", path) from None
     if embeddings.ndim != 2 or not (texts.shape == intents.shape == embeddings.shape[:1]):
         raise InputError("its embeddings, texts and intents differ in number", path)

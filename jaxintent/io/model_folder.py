@@ -149,7 +149,7 @@ def _manifest(folder: Path) -> dict[str, Any]:
         raise InputError(cause, folder)
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError("damaged or cut short", folder / MANIFEST) from None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise InputError("not the manifest of a jaxintent model", folder / MANIFEST)

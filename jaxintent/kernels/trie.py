@@ -35,7 +35,9 @@ def extend_prefixes(
     # Gate by gate, so that XLA fuses each lookup into the cell and stores none of them.
     parts = (slice(k * len(weights), (k + 1) * len(weights)) for k in range(4))
     sums = (recurrent[which, part] + drives[words, part] for part in parts)
-    hidden, cell = next_state(list(map(open_gate, sums, GATE_SCALES)), states.cell[sources])
+    hidden, cell = next_state(
+        list(map(open_gate, sums, GATE_SCALES, strict=True)), states.cell[sources]
+    )
     peak = jnp.maximum(states.peak[sources], jnp.where(words[:, None] < 0, -jnp.inf, hidden))
     pairs = zip(states, (hidden, cell, peak), strict=True)
     return TrieStates(*(old.at[rows].set(new, mode="drop") for old, new in pairs))

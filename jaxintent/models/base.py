@@ -8,7 +8,7 @@ from functools import partial
 from numbers import Real
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -21,8 +21,6 @@ from jaxintent.models.calibration import STRANGERS, Calibration, HeldOut, logari
 from jaxintent.models.training_data import TrainingData, labelled
 from jaxintent.text.examples import Example, Texts, checked_texts
 from jaxintent.text.predictions import FALLBACK_INTENT, Analysis, Prediction, outside_labels
-
-Settings = TypeVar("Settings")
 
 # Long inputs go through in pieces of about this many characters, which bounds the memory.
 _PIECE_CHARACTERS = 30_000
@@ -82,6 +80,7 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.valid_accuracy_ = float(held.right[held.rows < 0].mean()) if data.valid else None
         labels = set(data.classes.astype(str).tolist())
         self.retrieval_intents_ = data.definitions.retrieval_intents & labels
+        self.domain_intents_: frozenset[str] | None = data.definitions.domain_intents
         return held._replace(probabilities=self.calibration_.confidences(held.probabilities))
 
     @property
@@ -152,6 +151,9 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
             "settings": {k: _plain(v) for k, v in settings if k not in ("cache", "progress")},
             "intents": self.classes_.tolist(),
             "retrieval_intents": sorted(self.retrieval_intents_),
+            "domain_intents": None
+            if self.domain_intents_ is None
+            else sorted(self.domain_intents_),
             "calibration": asdict(self.calibration_),
         }
         return saved._replace(description=about | saved.description)
@@ -164,6 +166,8 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
         model.classes_ = np.array(description["intents"])
         # Format version 1 has neither.
         model.retrieval_intents_ = frozenset(description.get("retrieval_intents", ()))
+        domain = description.get("domain_intents")  # None where an older format did not keep it
+        model.domain_intents_ = None if domain is None else frozenset(domain)
         model.calibration_ = Calibration(**description.get("calibration", {}))
         return model
 
@@ -220,7 +224,7 @@ class IntentClassifier(ClassifierMixin, BaseEstimator, ABC):
             yield from zip(pieces, threads.map(analyse, pieces), strict=True)
 
 
-def preset_of(presets: Mapping[str | None, Settings], name: str | None) -> Settings:
+def preset_of[Settings](presets: Mapping[str | None, Settings], name: str | None) -> Settings:
     if name not in presets:
         raise InputError(f"there is no preset {name!r}; the one preset is 'paper'")
     return presets[name]

@@ -41,13 +41,13 @@ class HeldOut(NamedTuple):
     probabilities: np.ndarray
     familiarity: np.ndarray
 
-    def __add__(self, other: "HeldOut") -> "HeldOut":  # type: ignore[override]
+    def __add__(self, other: HeldOut) -> HeldOut:  # type: ignore[override]
         return HeldOut(*map(np.concatenate, zip(self, other, strict=True)))
 
-    def take(self, places: np.ndarray) -> "HeldOut":
+    def take(self, places: np.ndarray) -> HeldOut:
         return HeldOut(*(array[places] for array in self))
 
-    def without(self, rows: np.ndarray) -> "HeldOut":
+    def without(self, rows: np.ndarray) -> HeldOut:
         return self.take(~np.isin(self.rows, rows))
 
     @property
@@ -64,7 +64,7 @@ class Calibration:
     familiarities: Sequence[float] = ()
 
     @classmethod
-    def fit(cls, held: HeldOut, strangers: np.ndarray | None) -> "Calibration":
+    def fit(cls, held: HeldOut, strangers: np.ndarray | None) -> Calibration:
         """`strangers` is the familiarity of `STRANGERS`. Without it there is no threshold."""
         sharpness, count = best_sharpness(held), len(held.rows)
         if strangers is None:

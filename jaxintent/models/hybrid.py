@@ -49,7 +49,7 @@ class HybridClassifier(IntentClassifier):
     """
 
     kind = "hybrid"
-    joint_: "JointClassifier | None"
+    joint_: JointClassifier | None
 
     def __init__(
         self,

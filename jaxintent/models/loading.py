@@ -19,7 +19,7 @@ def model_class(kind: str) -> Any:
     return getattr(import_module("jaxintent"), _CLASSES[kind])
 
 
-def load(folder: str | PathLike[str]) -> "IntentClassifier":
+def load(folder: str | PathLike[str]) -> IntentClassifier:
     """The model that `save` or `jaxintent train` wrote. It needs no network."""
     saved = read_model(Path(folder))
     if saved.kind == ENCODER:

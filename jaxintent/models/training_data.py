@@ -37,8 +37,8 @@ class TrainingData:
         y: Any = None,
         valid: Iterable[Example] | None = None,
         out_of_scope: object = None,
-    ) -> "TrainingData":
-        outside = outside_labels(out_of_scope)
+    ) -> TrainingData:
+        outside = outside_labels(out_of_scope, definitions_of(X).retrieval_intents)
         rows, split = [], Splitter().split
         for example, label in zip(*labelled(X, y), strict=True):
             if example.text[:1].isalnum() or split(example.text):

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import wraps
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 import prometheus_client as prometheus
@@ -26,7 +26,6 @@ from jaxintent.serving.served import ServedModel, log
 from jaxintent.text.examples import check_text
 from jaxintent.text.predictions import Prediction
 
-Body = TypeVar("Body", bound=BaseModel)
 Route = Callable[[Request], Awaitable[Any]]
 
 MAX_BODY_BYTES = 1 << 20
@@ -156,7 +155,7 @@ async def _response(route: Route, request: Request) -> Response:
         return _json({"error": "the server failed on this request"}, 500)
 
 
-async def _body(request: Request, kind: type[Body], token: str | None) -> Body:
+async def _body[Body: BaseModel](request: Request, kind: type[Body], token: str | None) -> Body:
     data = b""
     try:
         async with asyncio.timeout(_BODY_SECONDS):
@@ -164,7 +163,7 @@ async def _body(request: Request, kind: type[Body], token: str | None) -> Body:
                 if len(data := data + chunk) > MAX_BODY_BYTES:
                     raise RefusedError(413, f"the body is over {MAX_BODY_BYTES:,} bytes")
         fields = orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
-    except (TimeoutError, ClientDisconnect):
+    except TimeoutError, ClientDisconnect:
         raise RefusedError(408, "the body did not arrive") from None
     except orjson.JSONDecodeError:
         fields = None

@@ -23,7 +23,7 @@ def button_payload(
     try:
         fields = orjson.loads(match[3] or "{}")
         orjson.dumps([[[[[fields]]]]])  # It must not be nested too deeply to send back.
-    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+    except orjson.JSONDecodeError, orjson.JSONEncodeError:
         fields = {}  # as Rasa does
     entities = [
         FoundEntity(entity, match.start(3), match.end(3), value, 1.0)

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from jaxintent.text.tags import chunks
-
-Item = TypeVar("Item")
 
 
 class Corpus(NamedTuple):
@@ -20,7 +18,7 @@ class Corpus(NamedTuple):
     intents: np.ndarray
 
 
-def numbered(items: Sequence[Item]) -> tuple[list[Item], np.ndarray]:
+def numbered[Item](items: Sequence[Item]) -> tuple[list[Item], np.ndarray]:
     """The distinct items in order of appearance, and the number of each item among them."""
     distinct = list(dict.fromkeys(items))
     numbers = dict(zip(distinct, range(len(distinct)), strict=True))

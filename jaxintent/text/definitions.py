@@ -59,6 +59,7 @@ class Definitions:
     """`retrieval_intents` are the labels `a/b` that are answered as `a`, with the response `b`.
 
     `has_fallback`: the bot counts "no intent" as an intent, so one more is enough to train.
+    `domain_intents`: intents that the bot declares, with or without examples, as for buttons.
     """
 
     lookups: tuple[Lookup, ...] = ()
@@ -67,8 +68,9 @@ class Definitions:
     retrieval_intents: frozenset[str] = frozenset()
     languages: frozenset[str] = frozenset()
     has_fallback: bool = False
+    domain_intents: frozenset[str] = frozenset()
 
-    def __add__(self, other: "Definitions") -> "Definitions":
+    def __add__(self, other: Definitions) -> Definitions:
         return Definitions(
             self.lookups + other.lookups,
             self.synonyms + other.synonyms,
@@ -76,6 +78,7 @@ class Definitions:
             self.retrieval_intents | other.retrieval_intents,
             self.languages | other.languages,
             self.has_fallback or other.has_fallback,
+            self.domain_intents | other.domain_intents,
         )
 
     @property

@@ -122,8 +122,8 @@ class Dataset(Sequence[Example]):
     @overload
     def __getitem__(self, index: int) -> Example: ...
     @overload
-    def __getitem__(self, index: slice) -> "Dataset": ...
-    def __getitem__(self, index: int | slice) -> "Example | Dataset":
+    def __getitem__(self, index: slice) -> Dataset: ...
+    def __getitem__(self, index: int | slice) -> Example | Dataset:
         if isinstance(index, slice):
             return Dataset(self.examples[index], self.definitions)
         return self.examples[index]
@@ -134,7 +134,7 @@ class Dataset(Sequence[Example]):
     def __len__(self) -> int:
         return len(self.examples)
 
-    def __add__(self, other: Iterable[Example]) -> "Dataset":
+    def __add__(self, other: Iterable[Example]) -> Dataset:
         return Dataset([*self, *other], self.definitions + definitions_of(other))
 
     def __eq__(self, other: object) -> bool:

@@ -3,14 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import regex
 
 from jaxintent.text.examples import Example, label_parts
 from jaxintent.text.tokens import Splitter, offsets, plain_form
-
-Item = TypeVar("Item")
 
 RARE = 5
 # These fail the check. The others are warnings.
@@ -116,7 +114,9 @@ def _similar(what: str, labels: Iterable[tuple[str, str]]) -> Iterator[Finding]:
             yield Finding("similar_labels", places[other], f"{message} at {places[first]}")
 
 
-def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Hashable, list[Item]]:
+def _grouped[Item](
+    items: Iterable[Item], key: Callable[[Item], Hashable]
+) -> dict[Hashable, list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

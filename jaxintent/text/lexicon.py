@@ -19,9 +19,9 @@ class Lexicon:
     related: Sequence[Sequence[str]] = ()
     name: str = "lexicon"
     exact_case: bool = False
-    parts: tuple["Lexicon", ...] = ()
+    parts: tuple[Lexicon, ...] = ()
 
-    def __add__(self, other: "Lexicon") -> "Lexicon":
+    def __add__(self, other: Lexicon) -> Lexicon:
         return Lexicon(
             [*self.synonyms, *other.synonyms],
             [*self.antonyms, *other.antonyms],
@@ -37,5 +37,5 @@ class Lexicon:
         return "Lexicon({} synonym pairs, {} antonym pairs, {} classes)".format(*sizes)
 
     @property
-    def sources(self) -> tuple["Lexicon", ...]:
+    def sources(self) -> tuple[Lexicon, ...]:
         return self.parts or ((self,) if self else ())

@@ -12,9 +12,10 @@ FALLBACK_INTENT = "nlu_fallback"
 RANKING_LENGTH = 10
 
 
-def outside_labels(out_of_scope: object) -> set[str]:
-    """The labels of text that is to be refused."""
-    return {FALLBACK_INTENT} if out_of_scope is None else {FALLBACK_INTENT, str(out_of_scope)}
+def outside_labels(out_of_scope: object, retrieval_intents: Collection[str] = ()) -> set[str]:
+    """The labels of text that is to be refused. `a` also names the retrieval intents `a/b`."""
+    named = {FALLBACK_INTENT} if out_of_scope is None else {FALLBACK_INTENT, str(out_of_scope)}
+    return named | {label for label in retrieval_intents if label.partition("/")[0] in named}
 
 
 class RankedIntent(NamedTuple):
@@ -62,7 +63,7 @@ class Prediction(NamedTuple):
 
     @property
     def intent_ranking(self) -> list[RankedIntent]:
-        return list(map(RankedIntent, self.names, self.confidences))
+        return list(map(RankedIntent, self.names, self.confidences, strict=True))
 
     @property
     def label(self) -> RankedIntent:
@@ -80,7 +81,7 @@ class Prediction(NamedTuple):
             **({"response_selector": self._response_selector()} if self.responses else {}),
         }
 
-    def abstaining(self) -> "Prediction":
+    def abstaining(self) -> Prediction:
         """This prediction with the fallback intent ahead of the real ones."""
         real = [intent for intent in self.intent_ranking if intent.name != FALLBACK_INTENT]
         ranking = [(FALLBACK_INTENT, 1.0), *real][:RANKING_LENGTH]
@@ -120,7 +121,7 @@ class Analysis(NamedTuple):
         confidences = np.take_along_axis(probabilities, order, axis=1)
         rankings = (map(tuple, array.tolist()) for array in (names[order], confidences))
         rest = self.entities, self.familiarity.tolist(), responses
-        predictions = map(Prediction, texts, *rankings, *rest)
+        predictions = map(Prediction, texts, *rankings, *rest, strict=True)
         for prediction, blank in zip(predictions, self.blank, strict=True):
             refused = blank or prediction.familiarity < threshold
             yield prediction.abstaining() if refused else prediction
@@ -138,6 +139,6 @@ def _grouped(
     for row, best in zip(probabilities, sums.argmax(axis=0), strict=True):
         (members,) = (groups == best).nonzero()
         members = members[np.argsort(-row[members], kind="stable")[:RANKING_LENGTH]]
-        ranked = map(RankedIntent, labels[members], row[members].tolist())
+        ranked = map(RankedIntent, labels[members], row[members].tolist(), strict=True)
         responses.append(tuple(ranked) if labels[members[0]] in retrieval else ())
     return names.astype(object), np.minimum(sums.T, 1), responses

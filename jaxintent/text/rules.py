@@ -43,7 +43,7 @@ class Rules:
     @classmethod
     def learn(
         cls, definitions: Definitions, examples: Sequence[Example], splitter: Splitter
-    ) -> "Rules":
+    ) -> Rules:
         lists = {}
         for name, values in listed_values(definitions, examples).items():
             phrases = [list(map(fold, splitter.split(value))) for value in values]

@@ -66,7 +66,7 @@ class Splitter:
     suffixes: Sequence[str] = ()
 
     @classmethod
-    def learn(cls, examples: Sequence[Example], on_spaces: bool = False) -> "Splitter":
+    def learn(cls, examples: Sequence[Example], on_spaces: bool = False) -> Splitter:
         plain = cls(on_spaces)
         starts: dict[str, set[int]] = defaultdict(set)
         ends: dict[str, set[int]] = defaultdict(set)

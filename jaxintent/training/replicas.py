@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -19,10 +19,8 @@ from jaxintent.training.devices import sharding
 from jaxintent.training.optimisers import Recipe
 from jaxintent.training.steps import STEPPER, Call, Loss, State, take_steps, take_steps_alone
 
-Result = TypeVar("Result")
 
-
-def run_together(jobs: Sequence[Callable[[], Result]]) -> list[Future[Result]]:
+def run_together[Result](jobs: Sequence[Callable[[], Result]]) -> list[Future[Result]]:
     """Calls each job, and returns when all have ended. One that fails does not stop the rest."""
     meeting, results = _Meeting(len(jobs)), [Future[Result]() for _ in jobs]
 

@@ -14,7 +14,7 @@ TEXTS = ["", "play", "light on 👍", "off " * 20, "abc " * 40, *(f"play {n}" fo
 
 def slow_states(checkpoint, text):
     weights = load_file(checkpoint / "model.safetensors")
-    ids = Tokenizer.from_file(str(checkpoint / "tokenizer.json")).encode(text).ids[:48]
+    ids = Tokenizer.from_file(str(checkpoint / "tokenizer.json")).compile().encode(text).ids[:48]
 
     def dense(x, name):
         return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]

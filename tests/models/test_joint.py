@@ -144,6 +144,8 @@ def test_which_epoch_is_kept(preset, right, kept):
 
     valid, classes = [Example("a", "x")] * 100, np.array(["x", "y"])
     assert (
-        choose_epoch(map(checkpoint, (19, 20), right), valid, classes, resolve(preset))[0].epoch
+        choose_epoch(
+            map(checkpoint, (19, 20), right, strict=True), valid, classes, resolve(preset)
+        )[0].epoch
         == kept
     )

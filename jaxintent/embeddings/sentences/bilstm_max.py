@@ -83,7 +83,7 @@ class BiLSTMMax:
         return SavedModel(self.kind, {}, arrays | prefixed("lstm", self.weights), files)
 
     @classmethod
-    def from_saved(cls, saved: SavedModel) -> "BiLSTMMax":
+    def from_saved(cls, saved: SavedModel) -> BiLSTMMax:
         table = WordTable.from_saved(saved.arrays, saved.files)
         return cls(under("lstm", saved.arrays), EncoderWords(table))
 

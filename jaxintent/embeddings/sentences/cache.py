@@ -25,7 +25,7 @@ class EmbeddingCache:
         self.on_disk, self.reads_disk = on_disk, on_disk or reads_disk
         self._known: dict[bytes, np.ndarray] = {}
 
-    def __deepcopy__(self, memo: object) -> "EmbeddingCache":
+    def __deepcopy__(self, memo: object) -> EmbeddingCache:
         return self  # Clones of an estimator share it.
 
     def vectors(

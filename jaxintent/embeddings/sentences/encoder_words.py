@@ -46,7 +46,7 @@ class EncoderWords:
     @classmethod
     def open(
         cls, source: VectorSource, size: int | None = None, texts: Iterable[str] | None = None
-    ) -> "EncoderWords":
+    ) -> EncoderWords:
         """The first `size` words, or else all. Given `texts`, a file is read for those alone."""
         if isinstance(source, WordVectors):
             rows = [r for r, w in enumerate(source.words) if not size or r < size or w in _MARKERS]

@@ -4,21 +4,20 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from tokenizers import Encoding, Tokenizer
 
 from jaxintent import kernels
 from jaxintent.embeddings.sentences.encoder_words import Coverage
-from jaxintent.embeddings.words.table import unknown_piece
 from jaxintent.io.checkpoints.transformers import Layout
 from jaxintent.io.model_folder import SavedModel
-from jaxintent.text.corpus import ranges, starts_of
+from jaxintent.text.corpus import number_words, ranges, starts_of
 from jaxintent.text.packing import fill
+from jaxintent.text.subwords import SubwordTokenizer
+from jaxintent.text.tokens import Splitter
 from jaxintent.text.vectors import unit_rows
 from jaxintent.training.compiling import jit
 from jaxintent.training.devices import products_in, spread
@@ -49,12 +48,10 @@ class Transformer:
         return self.weights["pieces"].shape[1]
 
     def coverage(self, texts: Sequence[str]) -> Coverage:
-        unknown, words, lost = unknown_piece(self._tokenizer), 0, 0
-        for encoding in chain.from_iterable(self._tokenized(texts)):
-            owners = encoding.word_ids
-            words += len(set(owners) - {None})
-            lost += len({w for w, n in zip(owners, encoding.ids, strict=True) if n == unknown})
-        return Coverage(words - lost, words)
+        words, numbers, _ = number_words(list(map(Splitter().split, texts)))
+        ids, counts = self._tokenizer.encode(words)
+        lost = np.arange(len(words)).repeat(counts)[ids == self._tokenizer.unknown_id]
+        return Coverage(int((~np.isin(numbers, lost)).sum()), len(numbers))
 
     def encode(
         self,
@@ -68,14 +65,14 @@ class Transformer:
         of the way up, which keeps more of the wording. Each then has a length of 1.
         """
         encoded, first = np.empty((len(texts), 1 + middle, self.width), np.float32), 0
-        for encodings in self._tokenized(texts):
-            batches = list(self._batches([encoding.ids for encoding in encodings]))
+        for pieces, lengths in self._tokenized(texts):
+            batches = list(self._batches(pieces, lengths))
             for batch, layers in zip(batches, _in_pairs(self._forward, batches), strict=True):
                 for index, vectors in enumerate(layers[: 1 + middle]):
                     unit = middle or self.layout.normalise
                     encoded[first + batch.rows, index] = unit_rows(vectors) if unit else vectors
                 on_share(len(batch.rows) / len(texts))
-            first += len(encodings)
+            first += len(lengths)
         return encoded.reshape(len(texts), (1 + middle) * self.width)
 
     def warm_up(self) -> None:
@@ -90,22 +87,19 @@ class Transformer:
         return SavedModel(self.kind, self.layout._asdict(), self.weights, files)
 
     @classmethod
-    def from_saved(cls, saved: SavedModel) -> "Transformer":
+    def from_saved(cls, saved: SavedModel) -> Transformer:
         tokenizer_json = saved.files["tokenizer.json"].decode()
         return cls(Layout(**saved.description), saved.arrays, tokenizer_json)
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_str(self.tokenizer_json)
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(self.layout.max_length)
-        return tokenizer
+    def _tokenizer(self) -> SubwordTokenizer:
+        return SubwordTokenizer(self.tokenizer_json)
 
-    def _tokenized(self, texts: Sequence[str]) -> Iterator[list[Encoding]]:
+    def _tokenized(self, texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for first in range(0, len(texts), _TOKENIZED_AT_ONCE):
             some = map(str.strip, texts[first : first + _TOKENIZED_AT_ONCE])
             cased = map(str.lower, some) if self.layout.lower_case else some
-            yield self._tokenizer.encode_batch(list(cased))
+            yield self._tokenizer.encode(list(cased), True, self.layout.max_length)
 
     @cached_property
     def _on_device(self) -> tuple[Any, list[kernels.Block]]:
@@ -116,9 +110,8 @@ class Transformer:
         blocks = [kernels.Block(*(part(f"{layer}/{name}") for name in names)) for layer in layers]
         return spread((part("norm"), blocks))
 
-    def _batches(self, sentences: list[list[int]]) -> Iterator[_Batch]:
-        lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
-        pieces, starts = np.fromiter(chain.from_iterable(sentences), np.int32), starts_of(lengths)
+    def _batches(self, pieces: np.ndarray, lengths: np.ndarray) -> Iterator[_Batch]:
+        starts = starts_of(lengths)
         for group, steps, lanes in _groups(lengths):
             sizes = lengths[group]
             packing = fill(sizes, steps, lanes, seats=steps * lanes // 4)

@@ -9,12 +9,11 @@ from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer
-from tokenizers.models import WordPiece
 
 from jaxintent.io.checkpoints.hub import read_piece_table, remedy_offline
 from jaxintent.io.vectors import is_vector_path, read_vectors
 from jaxintent.text.corpus import starts_of
+from jaxintent.text.subwords import SubwordTokenizer
 from jaxintent.text.tokens import fold
 from jaxintent.text.vectors import WordVectors
 
@@ -32,48 +31,32 @@ class Pieces:
     vectors: np.ndarray
 
     @cached_property
-    def tokenizer(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_str(self.tokenizer_json)
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        return tokenizer
+    def tokenizer(self) -> SubwordTokenizer:
+        return SubwordTokenizer(self.tokenizer_json)
 
     def lookup(self, words: Sequence[str]) -> np.ndarray:
         """The mean of each word's pieces."""
         # WordPiece takes the longest match, so a plain word that it lists is that one piece.
-        listed = self.tokenizer.token_to_id if self._greedy else lambda word: None
+        listed = self.tokenizer.id_of if self.tokenizer.is_wordpiece else lambda word: None
         rows = [listed(word) if word.isascii() and word.isalnum() else None for word in words]
         vectors = self.vectors[[row or 0 for row in rows]]
         if others := [index for index, row in enumerate(rows) if row is None]:
             vectors[others] = self._means([words[index] for index in others])
         return vectors
 
-    @cached_property
-    def _unknown(self) -> int | None:
-        return unknown_piece(self.tokenizer)
-
-    @cached_property
-    def _greedy(self) -> bool:
-        return isinstance(self.tokenizer.model, WordPiece)
-
     def _means(self, words: list[str]) -> np.ndarray:
-        encoding = self.tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
-        counts = np.bincount(np.array(encoding.word_ids, np.int64), minlength=len(words))
-        pieces, starts = np.array(encoding.ids, np.int64), starts_of(counts)
+        pieces, counts = self.tokenizer.encode(words)
+        starts = starts_of(counts)
         sums = np.zeros((len(words), self.vectors.shape[1]), np.float32)
         for position in range(counts.max()):
             (longer,) = (counts > position).nonzero()
             rows = pieces[starts[longer] + position]
-            sums[longer] += self.vectors[rows] * (rows != self._unknown)[:, None]
+            sums[longer] += self.vectors[rows] * (rows != self.tokenizer.unknown_id)[:, None]
         return sums / np.maximum(counts, 1, dtype=np.float32)[:, None]
 
 
 VectorSource = str | PathLike[str] | WordVectors
 TableSource = VectorSource | Pieces
-
-
-def unknown_piece(tokenizer: Tokenizer) -> int | None:
-    return tokenizer.token_to_id(getattr(tokenizer.model, "unk_token", None) or "<unk>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +89,7 @@ class WordTable:
         rows = np.flatnonzero(vectors.any(axis=1))
         return WordVectors([words[row] for row in rows], vectors[rows])
 
-    def with_rows(self, vectors: np.ndarray) -> "WordTable":
+    def with_rows(self, vectors: np.ndarray) -> WordTable:
         return replace(self, whole=WordVectors(self.whole.words, vectors))
 
     def to_saved(self) -> tuple[dict[str, np.ndarray], dict[str, bytes]]:
@@ -118,7 +101,7 @@ class WordTable:
         return arrays, files
 
     @classmethod
-    def from_saved(cls, arrays: dict[str, Any], files: dict[str, bytes]) -> "WordTable":
+    def from_saved(cls, arrays: dict[str, Any], files: dict[str, bytes]) -> WordTable:
         whole = WordVectors(json.loads(files["words.json"]), arrays["table/words"])
         if "table/pieces" not in arrays:
             return cls(whole)
@@ -148,9 +131,7 @@ def whole_words(source: str, wanted: Sequence[str] | None) -> WordVectors:
         return read_vectors(source, forms, progress=True)
     pieces = _pieces(source)
     if wanted is None:
-        numbers = pieces.tokenizer.get_vocab()
-        words = (piece.removeprefix("\u2581") for piece in sorted(numbers, key=numbers.__getitem__))
-        wanted = [word for word in words if word.isalnum()]
+        wanted = pieces.tokenizer.whole_words()
     return WordTable(no_words(pieces.vectors.shape[1]), pieces).known(wanted)
 
 

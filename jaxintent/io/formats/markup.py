@@ -35,7 +35,7 @@ def parse_markup(marked: str, place: str) -> tuple[str, list[Entity]]:
         else:
             try:
                 fields, end = _decode(marked, match.end())
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 cause = f"what follows [{text}] is not JSON; it needs straight double quotes"
                 raise InputError(cause, place) from None
             items = fields if isinstance(fields, list) else [fields]

@@ -70,7 +70,7 @@ def _read_synsets(path: Path) -> dict[str, Synset]:
             continue
         try:
             synsets[offset] = _synset(fields)
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise InputError("this is not a WordNet synset", f"{path}:{number}") from None
     return synsets
 

@@ -83,7 +83,9 @@ def tagged_corpus(
         return edge + tags_of(example, offsets(example.text, words), type_numbers) + edge
 
     words, numbers, lengths = number_sentences(sentences, markers)
-    all_tags = np.fromiter(chain.from_iterable(map(tags, examples, sentences)), np.int32)
+    all_tags = np.fromiter(
+        chain.from_iterable(map(tags, examples, sentences, strict=True)), np.int32
+    )
     return words, Corpus(numbers, all_tags, lengths, intents)
 
 

@@ -18,7 +18,7 @@ class Likeness:
     has_word: np.ndarray  # [intents, buckets]
 
     @classmethod
-    def fit(cls, sentences: Sentences, intents: np.ndarray, count: int, buckets: int) -> "Likeness":
+    def fit(cls, sentences: Sentences, intents: np.ndarray, count: int, buckets: int) -> Likeness:
         words = sentences.features[sentences.numbers, 0]
         uses = np.minimum(np.bincount(words, minlength=buckets), len(intents))
         weights = np.log((2 + len(intents)) / (1 + uses)).astype(np.float32)

@@ -49,7 +49,7 @@ class Tagger:
         )
         entities = self._entities(texts, typed, starts_of(sentences.lengths), tags, confidences)
         if slots and (self.rules.closed or self.rules.direct or self.rules.values):
-            entities = list(map(self.rules.resolve, texts, typed, matches, entities))
+            entities = list(map(self.rules.resolve, texts, typed, matches, entities, strict=True))
         real, familiarity = in_scope(probabilities, classes or self.net.intents)
         if self.likeness:
             familiarity = familiarity / 2 + self.likeness.of(sentences, real.argmax(axis=1))
@@ -65,7 +65,7 @@ class Tagger:
         weights = self.likeness.weights if self.likeness else np.ones(self.net.buckets, np.float32)
         return weighted_means(words, weights[features[numbers, 0]])
 
-    def likened_to(self, texts: Sequence[str], intents: np.ndarray) -> "Tagger":
+    def likened_to(self, texts: Sequence[str], intents: np.ndarray) -> Tagger:
         """This tagger, with a test of how like these examples a text is."""
         sentences = self._sentences(list(map(self.splitter.split, texts)))
         likeness = Likeness.fit(sentences, intents, self.net.intents, self.net.buckets)
@@ -125,7 +125,7 @@ class Tagger:
         return description, arrays, files
 
     @classmethod
-    def from_saved(cls, saved: SavedModel) -> "Tagger":
+    def from_saved(cls, saved: SavedModel) -> Tagger:
         description, likeness = saved.description, under("likeness", saved.arrays)
         return cls(
             JointNet(**description["net"]),

@@ -111,7 +111,7 @@ def train_tagger(
     # A small bot gets spare intents, types and words, so that it shares compiled programs.
     small = not paper and data.is_small
     sizes = int(intents.max()) + 1, len(types), 3 * len(rules.names) * (not paper)
-    outputs, kinds, marks = map(rounded_up, sizes, (8, 4, 24)) if small else sizes
+    outputs, kinds, marks = map(rounded_up, sizes, (8, 4, 24), strict=True) if small else sizes
     net = joint_net(settings, table.width, len(words), outputs, kinds)
     features = hashed_features(words, net.buckets)
     if marks:

@@ -40,7 +40,7 @@ class KernelHead:
         encode: Callable[[list[str]], np.ndarray],
         C: float,
         standardise: bool,
-    ) -> tuple["KernelHead", HeldOut]:
+    ) -> tuple[KernelHead, HeldOut]:
         """Each intent's name is one more example of it."""
         left_out, classes = data.spare[:MAX_LEFT_OUT], len(data.classes)
         rows = np.concatenate([np.setdiff1d(data.distinct, left_out), left_out])

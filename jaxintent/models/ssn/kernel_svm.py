@@ -29,10 +29,10 @@ class Rows(NamedTuple):
     squares: np.ndarray  # the whole vector's squared length
     words: sparse.csr_array
 
-    def take(self, rows: np.ndarray | slice) -> "Rows":
+    def take(self, rows: np.ndarray | slice) -> Rows:
         return Rows(*(part[rows] for part in self))
 
-    def blocks(self, first: int = 0) -> Iterator[tuple[slice, "Rows"]]:
+    def blocks(self, first: int = 0) -> Iterator[tuple[slice, Rows]]:
         for start in range(first, len(self.points), _BLOCK):
             yield (part := slice(start, start + _BLOCK)), self.take(part)
 
@@ -65,7 +65,7 @@ class KernelSVM:
         classes: int,
         C: float,
         left_out: int,
-    ) -> tuple["KernelSVM", Answers]:
+    ) -> tuple[KernelSVM, Answers]:
         """Also answers each of the last `left_out` rows as a fit without that row would.
 
         The label `classes` marks rows that are out of scope.
@@ -108,7 +108,7 @@ class KernelSVM:
         return arrays | {"support": self.support.astype(np.float16)}
 
     @classmethod
-    def from_arrays(cls, **arrays: np.ndarray) -> "KernelSVM":
+    def from_arrays(cls, **arrays: np.ndarray) -> KernelSVM:
         return replace(cls(**arrays), support=arrays["support"].astype(np.float32))
 
     @cached_property

@@ -25,7 +25,7 @@ class OneAgainstOne:
     intercepts: np.ndarray
 
     @classmethod
-    def fit(cls, features: np.ndarray, labels: np.ndarray, C: float) -> "OneAgainstOne":
+    def fit(cls, features: np.ndarray, labels: np.ndarray, C: float) -> OneAgainstOne:
         """`SVC(kernel="linear")`, with its dot products taken all at once."""
         from sklearn.svm import SVC
 
@@ -81,7 +81,7 @@ class OneAgainstRest:
     intercepts: np.ndarray
 
     @classmethod
-    def fit(cls, features: np.ndarray, labels: np.ndarray, C: float) -> "OneAgainstRest":
+    def fit(cls, features: np.ndarray, labels: np.ndarray, C: float) -> OneAgainstRest:
         """Averaged SGD on the hinge loss. Unlike liblinear, it makes no copy of the rows."""
         from sklearn.linear_model import SGDClassifier
 
@@ -112,9 +112,7 @@ class Backend:
     machine: OneAgainstOne | OneAgainstRest
 
     @classmethod
-    def fit(
-        cls, features: np.ndarray, labels: np.ndarray, C: float, standardise: bool
-    ) -> "Backend":
+    def fit(cls, features: np.ndarray, labels: np.ndarray, C: float, standardise: bool) -> Backend:
         """`labels` holds every number from 0 up."""
         shift, scale = np.zeros(1, np.float32), np.ones(1, np.float32)
         if standardise:
@@ -133,7 +131,7 @@ class Backend:
         return arrays | {"shift": self.shift, "scale": self.scale}
 
     @classmethod
-    def from_arrays(cls, shift: np.ndarray, scale: np.ndarray, **arrays: np.ndarray) -> "Backend":
+    def from_arrays(cls, shift: np.ndarray, scale: np.ndarray, **arrays: np.ndarray) -> Backend:
         kind = OneAgainstOne if "support" in arrays else OneAgainstRest
         return cls(shift, scale, kind(**arrays))
 
