@@ -1,5 +1,6 @@
 """Arrays on several devices, and the precision of their products."""
 
+import os
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -44,10 +45,15 @@ def spread(tree: Any, axis: int | None = None, all_hosts: bool = False) -> Any:
 
 
 def join_hosts(coordinator: str, processes: int | None, process_id: int | None) -> None:
-    """Before any other use of JAX. Under Slurm and on TPU pods the counts may be None."""
+    """Joins a multi-host job with all of this host's devices. Call it before any other use of JAX.
+
+    Under Slurm and on TPU pods, `processes` and `process_id` may be None.
+    """
+    # Given None, JAX reads the variable, or else takes one GPU under Slurm. Given [], it takes all.
+    devices: list[int] | None = None if os.environ.get("JAX_LOCAL_DEVICE_IDS") else []
     try:
         jax.distributed.initialize(
-            coordinator, processes, process_id, coordinator_bind_address=coordinator
+            coordinator, processes, process_id, devices, coordinator_bind_address=coordinator
         )
     except ValueError as error:
         raise InputError(f"give --processes and --process-id ({error})", coordinator) from None
