@@ -12,8 +12,10 @@ import pooch
 import requests
 
 from jaxintent.errors import InputError
+from jaxintent.io.atomic import replacing
 from jaxintent.io.cache import cache_folder
 from jaxintent.io.catalogue import Source, catalogue
+from jaxintent.io.digests import fresh_sha256
 from jaxintent.progress import progress_bar
 
 TIMEOUT_SECONDS = 30
@@ -45,10 +47,13 @@ def download(name: str, progress: bool = False) -> Path:
 
 def _fetch(source: Source, file: str, folder: Path, progress: bool) -> str:
     url, sha256 = source.url + file, source.files[file] or None
-    folder.mkdir(parents=True, exist_ok=True)
-    store = pooch.Pooch(folder, source.url, {file: sha256})
+    if (path := folder / file).exists() and (not sha256 or fresh_sha256(path) == sha256):
+        return str(path)
     try:
-        return store.fetch(file, downloader=_Downloader(file, progress))
+        with replacing(path) as new:
+            downloader = _Downloader(file, progress)
+            pooch.retrieve(url, sha256, new.name, new.parent, downloader=downloader)
+        return str(path)
     except requests.HTTPError as error:
         raise InputError(f"the download failed ({error})") from None
     except requests.RequestException as error:

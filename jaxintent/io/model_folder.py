@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -18,7 +17,7 @@ import numpy as np
 import safetensors.numpy
 
 from jaxintent.errors import InputError
-from jaxintent.io.atomic import replacing
+from jaxintent.io.atomic import TEMPORARY_NAME, remove_stale, replacing, scratch_folder
 from jaxintent.io.digests import fresh_sha256
 from jaxintent.io.tensors import write_tensors
 
@@ -28,7 +27,7 @@ MANIFEST = "manifest.json"
 ENCODER = "encoder"  # the kind of folder that NLI training writes
 _WEIGHTS = "weights.safetensors"
 # What a save that was killed may leave in a folder that was empty.
-_OURS = re.compile(r"\.saving-.*|lost\+found|([a-z]+-)+[0-9a-f]{12}\.[a-z]+")
+_OURS = re.compile(rf"{TEMPORARY_NAME.pattern}|lost\+found|([a-z]+-)+[0-9a-f]{{12}}\.[a-z]+")
 
 
 class SavedModel(NamedTuple):
@@ -79,16 +78,23 @@ def write_model(folder: Path, model: SavedModel) -> None:
 
 def _commit(folder: Path, model: SavedModel, old_files: list[str]) -> None:
     # A folder that exists may be a mounted volume, and a rename cannot cross into one.
-    beside = folder if folder.exists() else folder.parent
-    with tempfile.TemporaryDirectory(prefix=".saving-", dir=beside) as scratch:
-        new_files = _stage(staged := Path(scratch) / "model", model)
+    remove_stale(folder.parent)
+    with scratch_folder(folder if folder.exists() else folder.parent) as scratch:
+        new_files = _stage(staged := scratch / "model", model)
         if folder.exists():
             for name in new_files:
                 (staged / name).replace(folder / name)
         else:
             staged.rename(folder)
-    for name in set(old_files) - set(new_files):
-        (folder / name).unlink(missing_ok=True)
+    for path in folder.iterdir():
+        if path.name not in new_files and (path.name in old_files or _is_orphan(path)):
+            path.unlink(missing_ok=True)
+
+
+def _is_orphan(path: Path) -> bool:
+    """Whether a killed save moved this file in: its name ends in the hash of its content."""
+    ours = _OURS.fullmatch(path.name) and path.is_file()
+    return bool(ours) and path.stem.endswith(f"-{fresh_sha256(path)[:12]}")
 
 
 def _stage(folder: Path, model: SavedModel) -> list[str]:

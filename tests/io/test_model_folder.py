@@ -1,5 +1,8 @@
 import json
 import os
+import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -75,3 +78,27 @@ def test_every_file_has_the_usual_permissions(tmp_path):
     (tmp_path / "usual").touch()
     modes = {path.stat().st_mode for path in (tmp_path / "model").iterdir()}
     assert modes == {(tmp_path / "usual").stat().st_mode}
+
+
+STOPPED_SAVE = """
+import itertools, os, pathlib, signal, sys, numpy
+from jaxintent.io.model_folder import SavedModel, write_model
+moves, replace = itertools.count(), os.replace
+def stopping(*paths):
+    replace(*paths)
+    if next(moves) == int(sys.argv[2]):
+        signal.raise_signal(signal.SIGTERM)
+os.replace = stopping
+write_model(pathlib.Path(sys.argv[1]), SavedModel("joint", {}, {"w": numpy.ones(9)}, {}))
+"""
+
+
+@pytest.mark.parametrize(("exists", "last_move"), [(False, 0), (True, 0), (True, 2), (True, 3)])
+def test_the_next_save_clears_what_sigterm_left(tmp_path, exists, last_move):
+    if exists:
+        write_model(tmp_path / "m", model(1))
+    command = [sys.executable, "-c", STOPPED_SAVE, tmp_path / "m", str(last_move)]
+    assert subprocess.run(command).returncode == -signal.SIGTERM
+    write_model(tmp_path / "m", model(2))
+    assert number_in(tmp_path / "m") == 2
+    assert len(list(tmp_path.rglob("*"))) == 4
