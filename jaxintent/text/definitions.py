@@ -1,6 +1,7 @@
 """What a bot declares beside its examples."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,12 +14,24 @@ _LEAST_REPEATS = regex.compile(r"([)}]?)\{(\d{1,10})")
 
 
 class Lookup(NamedTuple):
-    """Values of an entity type. `closed`: it has no others. `direct`: found in any context."""
+    """A gazetteer: the listed values of an entity type.
+
+    A `closed` type has no other values. A `direct` match is an entity in any context.
+    `strictness` is the share of a value's words that a slot must have to count as that value.
+    """
 
     entity: str
     values: tuple[str, ...]
     closed: bool = False
     direct: bool = False
+    strictness: float = 1.0
+
+
+def checked_strictness(value: Any, place: str) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if 0 <= float(value) <= 1:
+            return float(value)
+    raise InputError(f"the strictness must be a number from 0 to 1, not {value!r}", place)
 
 
 class Synonym(NamedTuple):

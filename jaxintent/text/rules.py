@@ -14,6 +14,7 @@ import regex
 from jaxintent.errors import DataWarning
 from jaxintent.text.definitions import Definitions, Pattern
 from jaxintent.text.examples import Example
+from jaxintent.text.partial_matches import PartialMatcher, word_runs
 from jaxintent.text.predictions import FoundEntity
 from jaxintent.text.synonyms import canonical_values, listed_values
 from jaxintent.text.tokens import Splitter, fold, offsets, plain_form
@@ -39,6 +40,7 @@ class Rules:
     values: dict[str, dict[str, Any]] = field(default_factory=dict)  # by plain form
     closed: Sequence[str] = ()
     direct: Sequence[str] = ()
+    strictness: dict[str, float] = field(default_factory=dict)  # of types with partial matching
 
     @classmethod
     def learn(
@@ -62,6 +64,9 @@ class Rules:
             canonical_values(definitions, examples),
             sorted({lookup.entity for lookup in definitions.lookups if lookup.closed}),
             sorted({rule.entity for rule in declared if rule.direct}),
+            dict(
+                sorted({(x.entity, x.strictness) for x in definitions.lookups if x.strictness < 1})
+            ),
         )
 
     @cached_property
@@ -93,12 +98,12 @@ class Rules:
         self, text: str, typed: list[str], matches: list[Match], tagged: list[FoundEntity]
     ) -> list[FoundEntity]:
         """Holds closed types to their lists, adds direct matches, and looks up the values."""
-        if self.closed or self.direct:
+        if self.closed or self.direct or self.strictness:
             spans = offsets(text, typed)
             listed = [
                 (self.names[m.rule], spans[m.first][0], spans[m.stop - 1][1]) for m in matches
             ]
-            held = (self._held_to_list(entity, listed) for entity in tagged)
+            held = (self._held_to_list(entity, listed, text) for entity in tagged)
             direct = (
                 FoundEntity(*s, None, 1.0, direct=True) for s in listed if s[0] in self.direct
             )
@@ -108,23 +113,42 @@ class Rules:
         return [entity._replace(value=self._value(entity, text)) for entity in tagged]
 
     def _held_to_list(
-        self, entity: FoundEntity, listed: list[tuple[str, int, int]]
+        self, entity: FoundEntity, listed: list[tuple[str, int, int]], text: str
     ) -> FoundEntity | None:
-        if entity.entity not in self.closed and entity.entity not in self.direct:
-            return entity
         spans = [
             (start, end)
             for name, start, end in listed
             if name == entity.entity and start < entity.end and entity.start < end
         ]
         if not spans:
-            return None if entity.entity in self.closed else entity
+            partial = self._partial_match(entity, text)
+            return partial or (None if entity.entity in self.closed else entity)
+        if entity.entity not in self.closed and entity.entity not in self.direct:
+            return entity
         start, end = max(spans, key=lambda span: span[1] - span[0])
         return entity._replace(start=start, end=end)
 
     def _value(self, entity: FoundEntity, text: str) -> Any:
         typed, values = text[entity.start : entity.end], self.values.get(entity.entity)
-        return values.get(plain_form(typed), typed) if values else typed
+        form = plain_form(typed)
+        if values and form not in values and entity.entity in self.strictness:
+            form = self._partial[entity.entity].completion(form) or form
+        return values.get(form, typed) if values else typed
+
+    def _partial_match(self, entity: FoundEntity, text: str) -> FoundEntity | None:
+        """Cuts a slot of a closed type to its longest part that partly matches a value."""
+        if entity.entity in self.strictness and entity.entity in self.closed:
+            for start, end in word_runs(text, entity.start, entity.end):
+                if self._partial[entity.entity].completion(text[start:end]):
+                    return entity._replace(start=start, end=end)
+        return None
+
+    @cached_property
+    def _partial(self) -> dict[str, PartialMatcher]:
+        return {
+            name: PartialMatcher(self.values.get(name) or self.lists.get(name) or (), strictness)
+            for name, strictness in self.strictness.items()
+        }
 
     def _pattern_matches(self, text: str, typed: list[str]) -> Iterator[Match]:
         starts: list[int] = []
