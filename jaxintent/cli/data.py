@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from jaxintent.cli.options import data_options, json_option
+from jaxintent.cli.options import data_options, json_option, out_of_scope_option
 from jaxintent.cli.terminal import printable, table
 from jaxintent.errors import InputError
 
@@ -23,20 +23,28 @@ _SHOWN_OF_A_KIND = 20
 @click.argument("data", nargs=-1, required=True)
 @json_option
 @click.option("--strict", is_flag=True, help="Warnings fail the check too.")
+@out_of_scope_option
 @data_options
-def check(data: tuple[str, ...], as_json: bool, strict: bool, reading: Options) -> None:
+def check(
+    data: tuple[str, ...], as_json: bool, strict: bool, out_of_scope: str | None, reading: Options
+) -> None:
     """Count the labels of DATA and list its faults. Errors give exit status 1."""
     from jaxintent.io import datasets
     from jaxintent.text.findings import ERRORS, Finding, counts, find_faults
+    from jaxintent.text.predictions import outside_labels
 
-    sources = [datasets.DataSource(source, replace(reading, lenient=True)) for source in data]
-    splits = datasets.gather_splits(sources, by_own_name=True)
-    faults = (fault for source in sources for each in source.readings for fault in each.faults)
+    sources = datasets.open_sources(data, replace(reading, lenient=True))
+    splits = datasets.gather_splits(sources)
+    readings = [each for source in sources for each in source.readings]
+    outside = outside_labels(out_of_scope, {n for each in readings for n in each.retrieval_intents})
+    faults = (fault for each in readings for fault in each.faults)
     findings = [
         *(Finding("bad_example", fault.place, fault.cause) for fault in faults),
-        *find_faults(splits),
+        *find_faults(splits, outside, {place for each in readings for place in each.story_places}),
         *(Finding("left_out", p, f"left out {what}") for p, what in datasets.left_out(sources)),
     ]
+    if out_of_scope and not any(outside.intersection(rows.intents) for rows in splits.values()):
+        findings.append(Finding("unused_label", data[0], f"no row has the label {out_of_scope!r}"))
     findings.sort(key=lambda finding: (finding.kind not in ERRORS, finding.kind))
     intents, entities = counts(example for rows in splits.values() for example in rows)
     sizes = {name: len(rows) for name, rows in splits.items()}
@@ -74,7 +82,7 @@ def convert(data: tuple[str, ...], out: Path, split: str | None, reading: Option
 
     if out.suffix.lower() not in (".jsonl", ".ndjson"):
         raise InputError("--out must name a .jsonl file", out)
-    sources = [datasets.DataSource(source, reading) for source in data]
+    sources = datasets.open_sources(data, reading)
     if out.resolve() in {Path(str(p.file)).resolve() for source in sources for p in source.parts}:
         raise InputError("--out is one of the files to read; name another", out)
     splits = {"": datasets.gather(sources, split)} if split else datasets.gather_splits(sources)

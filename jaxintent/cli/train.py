@@ -2,7 +2,8 @@
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +12,12 @@ import click
 from jaxintent.cli.lexicons import describe_report
 from jaxintent.cli.models import estimator, model_options
 from jaxintent.cli.options import data_options
-from jaxintent.errors import DataWarning
+from jaxintent.cli.terminal import printable
+from jaxintent.errors import DataWarning, InputError
 
 if TYPE_CHECKING:
     from jaxintent.io.formats.reading import Options
-    from jaxintent.text.examples import Dataset
+    from jaxintent.text.examples import Dataset, Example
 
 
 @click.command()
@@ -34,21 +36,11 @@ def train(
     **settings: Any,
 ) -> None:
     """Train a model on DATA, files or folders."""
-    from jaxintent.io.datasets import DataSource, gather, warn_of_left_out
     from jaxintent.io.model_folder import check_destination
 
     started = time.perf_counter()
     check_destination(out, "classifier")
-    sources = [DataSource(source, reading) for source in data]
-    examples = gather(sources, split)
-    held_out = (
-        [DataSource(valid, reading)] if valid else [s for s in sources if "valid" in s.splits]
-    )
-    valid_examples = gather(held_out, None, "valid")
-    warn_of_left_out(sources + held_out)
-    label, intents = settings["out_of_scope"], set(examples.intents)
-    if label and not intents & {label, "nlu_fallback"}:
-        warnings.warn(f"no training row has the label {label!r}", DataWarning, stacklevel=1)
+    examples, valid_examples = _read_data(data, split, valid, settings["out_of_scope"], reading)
 
     fitted = estimator(language=reading.language, **settings).fit(examples, valid=valid_examples)
     fitted.save(out)
@@ -59,6 +51,43 @@ def train(
         f"in {time.perf_counter() - started:.0f} s."
     )
     click.echo("\n".join([*_remarks(fitted, examples), f"Saved to {out}"]))
+
+
+def _read_data(
+    data: tuple[str, ...], split: str | None, valid: str | None, label: str | None, reading: Options
+) -> tuple[Dataset, Dataset]:
+    """Returns the training and the validation rows, and prints where each split's rows are."""
+    from jaxintent.io import datasets
+    from jaxintent.text.predictions import outside_labels
+
+    sources, chosen = datasets.open_sources(data, reading), datasets.split_named(split or "train")
+    examples = datasets.gather(sources, chosen)
+    held_out = datasets.open_sources([valid] if valid else [], reading)
+    has_own = not valid and chosen != "valid" and datasets.select(sources, "valid")
+    valid_examples = datasets.gather(sources if has_own else held_out, None, "valid")
+    datasets.warn_of_left_out(sources + held_out)
+    outside = outside_labels(label, examples.definitions.retrieval_intents)
+    if label and outside.isdisjoint(examples.intents):
+        warnings.warn(f"no training row has the label {label!r}", DataWarning, stacklevel=1)
+
+    _print_split("train", examples)
+    _print_split("valid", valid_examples)
+    others = {"train", "valid", "test", *(part.mark.split for s in sources for part in s.parts)}
+    for name in sorted(others - {"", chosen, "valid" if has_own else ""}):
+        try:
+            rows = [row for _, rows in datasets.select(sources, name) for row in rows]
+        except InputError as error:  # Training does not need this split, which may have no labels.
+            click.echo(printable(f"{name} (not used): cannot be read: {error}"))
+        else:
+            _print_split(f"{name} (not used)", rows)
+    return examples, valid_examples
+
+
+def _print_split(title: str, rows: Sequence[Example]) -> None:
+    files = Counter(row.place.rpartition(":")[0] for row in rows)
+    if files:
+        lines = (printable(f"  {count:>7,}  {file}") for file, count in files.items())
+        click.echo("\n".join([f"{title}: {len(rows):,} rows", *lines]))
 
 
 def _remarks(fitted: Any, examples: Dataset) -> Iterator[str]:

@@ -1,35 +1,59 @@
-"""Finds the data in a file, a folder or a zip, and the split that each part belongs to."""
+"""Finds the data files in a folder or a zip, and the split that each file's name gives it."""
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
-
-import regex
 
 from jaxintent.errors import InputError
-from jaxintent.io.formats.documents import read_yaml
-from jaxintent.io.formats.reading import SPLIT_WORDS, File, Reader, Reading, children, open_zip
-from jaxintent.io.formats.recognise import FORMATS, extension, looks_like_data, reader_of
+from jaxintent.io.formats.rasa_project import Project, is_project, is_project_data
+from jaxintent.io.formats.reading import (
+    MAX_FOLDER_DEPTH,
+    File,
+    Options,
+    Reader,
+    Reading,
+    children,
+    extension,
+    open_zip,
+)
+from jaxintent.io.formats.recognise import FORMATS, looks_like_data, reader_of
 from jaxintent.io.formats.tables import read_csv
+from jaxintent.io.splits import Mark, combine, mark_of
+from jaxintent.text.examples import Example
 
 _BOT_FILES = "yml", "yaml", "json"
-# Bots name files for topics, such as test_drive.yml. Only these words may stand by a split's.
-_PLAIN_WORDS = {"nlu", "data", "dataset", "set", "examples", "intents", "utterances", "split"}
-_UNREAD = "xls", "ods", "numbers", "lu", "parquet", "zip"
-_FOREIGN_FOLDERS = "node_modules", "train_test_split"  # Rasa puts copies of rows in the second.
-_MAX_FOLDER_DEPTH = 6
+_UNREAD = "xls", "ods", "numbers", "lu", "parquet", "zip", "gz", "txt", "conll"
 
 
-class Part(NamedTuple):
+@dataclass
+class Part:
+    """One data file, or one folder that a format reads as a whole. It is read on first use."""
+
     file: File
     reader: Reader
-    split: str  # "" where its name gives none
+    mark: Mark
+    options: Options
+    given: bool = False  # Its mark, if any, comes from the path that the user gave.
+
+    @cached_property
+    def reading(self) -> Reading:
+        self.reader(self.file, reading := Reading(self.options))
+        return reading
+
+    def rows(self) -> Iterator[tuple[Mark, list[Example]]]:
+        """Groups the examples by their split, which the file's name and their own marks decide."""
+        for mark, examples in self.reading.examples.items():
+            yield combine(self.mark, mark), examples
 
 
-def find_parts(path: Path, notes: Reading) -> list[Part]:
-    """What is passed over is listed in `notes`."""
+def find_parts(path: Path, notes: Reading, beside: Sequence[Path] = ()) -> list[Part]:
+    """Lists the data under `path`, and records in `notes` whatever it passes over.
+
+    `beside` holds the other paths that the user gave. Together they are treated as one folder.
+    """
     if not path.exists():
         raise InputError("no such file or folder", path)
     source: File = path
@@ -37,63 +61,97 @@ def find_parts(path: Path, notes: Reading) -> list[Part]:
         source = zipfile.Path(open_zip(path))
         while len(inside := children(source)) == 1 and inside[0].is_dir() and not reader_of(source):
             source = inside[0]
+    project = Project(notes)
+    if is_project_data(path):
+        project.add_data(path)
+    elif source.is_dir() and is_project(source):
+        project.add(source)
+        source = source / "data" if (source / "data").exists() else source
+    if project.training:
+        return list(_in_project(project, path))
+
     if reader := read_csv if path.is_file() and extension(path) == "txt" else reader_of(source):
-        return [Part(source, reader, "")]
-    parts = list(_in_folder(source, notes)) if source.is_dir() else []
+        parts = [Part(source, reader, Mark(), notes.options)]
+    else:
+        parts = _without_unmarked(list(_walk(source, Mark(), notes)), notes)
     if not parts:
-        raise InputError(f"found no data; expected {FORMATS}", path)
+        passed = "".join(f"; {place}: left out {what}" for place, what in notes.left_out[-1:])
+        raise InputError(f"found no data; expected {FORMATS}{passed}", path)
+    if not any(part.mark.split and not part.mark.guessed for part in parts):
+        given = _given_mark(path, beside)
+        for part in parts:
+            part.given, part.mark = not part.mark.split, combine(given, part.mark)
     return parts
 
 
-def split_of(file: File) -> str:
-    """The split that a name speaks of. `train_5`, a few-shot set, is a split of its own."""
-    if file.is_dir() and re.fullmatch(r"train_\d+", file.name):
-        return file.name
-    stem = file.name.rpartition(".")[0] or file.name
-    words = {word.lower() for word in regex.findall(r"\p{Lu}?\p{Ll}+|\p{Lu}+", stem)}
-    if extension(file) in ("yml", "yaml") and words - _PLAIN_WORDS - SPLIT_WORDS.keys():
-        return "test" if stem.lower().endswith(("test", "tests")) else ""
-    return next((split for word, split in SPLIT_WORDS.items() if word in words), "")
+def stem(file: File) -> str:
+    return file.name if file.is_dir() else Path(file.name).stem
 
 
-def _in_folder(folder: File, notes: Reading) -> Iterator[Part]:
-    names = {child.name: child for child in children(folder)}
-    configs = [names[name] for name in ("config.yml", "config.yaml") if name in names]
-    is_project = bool(configs or names.keys() & {"domain", "domain.yml", "domain.yaml"})
-    for config in configs:
-        _read_language(config, notes)
-    if is_project and "data" in names and names["data"].is_dir():
-        notes.leave_out("all but the NLU data in data/: the domain, config and the like", folder)
-        parts = list(_walk(names["data"], "", notes))
-        rest = "train" if any(part.split == "train" for part in parts) else ""
-        yield from (part._replace(split=part.split or rest) for part in parts)
-        if "tests" in names and names["tests"].is_dir():
-            yield from _walk(names["tests"], "test", Reading(notes.options))
-    else:
-        yield from _walk(folder, "", notes)
+def _in_project(project: Project, path: File) -> Iterator[Part]:
+    notes = project.notes
+    if path.is_dir() and is_project(path):
+        notes.leave_out("the project's stories, rules, responses and pipeline", path)
+    for file in project.others:
+        notes.leave_out("a file with no Rasa NLU data", file)
+    for file in project.training:
+        if reader := reader_of(file):
+            yield Part(file, reader, Mark(), notes.options)
+    for folder in project.tests:
+        yield from _walk(folder, Mark("test"), notes)
 
 
-def _walk(folder: File, split: str, notes: Reading, depth: int = 0) -> Iterator[Part]:
+def _walk(folder: File, outer: Mark, notes: Reading, depth: int = 0) -> Iterator[Part]:
     """`depth` counts from a subfolder that is named for no split. There only bots' files count."""
-    for child in children(folder):
-        own, reader = split or split_of(child), reader_of(child)
+    siblings = children(folder) if folder.is_dir() else []
+    for child in siblings:
+        own = _mark(child, siblings)
+        mark, reader = combine(outer, own), reader_of(child)
         if reader is None and child.is_dir():
-            foreign = child.name in _FOREIGN_FOLDERS or (child / "pyvenv.cfg").exists()
-            if depth < _MAX_FOLDER_DEPTH and not foreign:
-                yield from _walk(child, own, notes, depth + bool(depth or split or not own))
+            if child.name == "train_test_split" or depth >= MAX_FOLDER_DEPTH:
+                notes.leave_out("this subfolder; name it to use it", child)
+            elif is_project(child) and (project := Project(notes).add(child)).training:
+                yield from (
+                    replace(p, mark=combine(outer, p.mark)) for p in _in_project(project, child)
+                )
+            elif child.name != "node_modules" and not (child / "pyvenv.cfg").exists():
+                yield from _walk(child, mark, notes, depth + bool(depth or not own.split))
         elif reader is None:
             if extension(child) in _UNREAD or child.name == "nlu.md":
                 notes.leave_out("a file in a form that is not read from a folder", child)
-        elif not looks_like_data(child, bots_only=depth > 0):
-            if extension(child) != "json":
+        elif not looks_like_data(child, bots_only=False):
+            if not depth or extension(child) != "json":
                 notes.leave_out("a file with no NLU data", child)
-        elif depth and extension(child) not in _BOT_FILES:
+        elif depth and not (extension(child) in _BOT_FILES and looks_like_data(child, True)):
             notes.leave_out("this subfolder's data; name it to use it", folder)
         else:
-            yield Part(child, reader, own)
+            yield Part(child, reader, mark, notes.options)
 
 
-def _read_language(config: File, notes: Reading) -> None:
-    for root in read_yaml(config, notes).root:
-        if isinstance(root, dict) and isinstance(root.get("language"), str) and root["language"]:
-            notes.languages.add(str(root["language"]))
+def _without_unmarked(parts: list[Part], notes: Reading) -> list[Part]:
+    """Beside `train.csv`, a file such as `all.csv` may hold the test rows, so it is left out."""
+    unmarked = [part.file for part in parts if not part.mark.split]
+    if not (unmarked and any(part.mark == Mark("train") for part in parts)):
+        return parts
+    names = ", ".join(file.name for file in unmarked)
+    notes.leave_out(f"{names}, named for no split; name a file to use it", unmarked[0].parent)
+    return [part for part in parts if part.mark.split]
+
+
+def _mark(file: File, siblings: Sequence[File]) -> Mark:
+    if file.is_dir() and re.fullmatch(r"train_\d+", file.name):
+        return Mark(file.name)
+    mark = mark_of(stem(file), map(stem, siblings))
+    # Bots name their YAML files for topics, so test_drive.yml is of no split, but bot_test.yml is.
+    is_topic = mark.guessed and not mark.trailing and extension(file) in ("yml", "yaml")
+    return Mark() if is_topic else mark
+
+
+def _given_mark(path: Path, beside: Sequence[Path]) -> Mark:
+    mark = _mark(path, beside)
+    # A few-shot folder that the user names is the training data, and a guess needs other data.
+    if mark.split.startswith("train_") or (mark.guessed and not beside):
+        return Mark()
+    outer = mark_of(path.parent.name, (other.parent.name for other in beside))
+    apart = any(other.parent != path.parent for other in beside)
+    return combine(mark, outer) if apart and not outer.guessed else mark

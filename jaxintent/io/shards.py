@@ -34,7 +34,8 @@ def streamed_rows(path: Path, options: Options, split: str | None) -> Iterator[R
         for number, line in numbered_lines(path, options.encoding):
             place, reading = f"{path}:{number}", Reading(options)
             add_row(parse_line(line, place), place, reading)
-            yield from ((e.text, e.intent) for s in ("", "train") for e in reading.splits[s])
+            for mark, examples in reading.examples.items():
+                yield from ((e.text, e.intent) for e in examples if mark.split in ("", "train"))
     else:
         yield from ((e.text, e.intent) for e in read_with(options, [path], split))
 

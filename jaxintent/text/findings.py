@@ -1,7 +1,7 @@
 """What is wrong or doubtful in labelled data."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -33,7 +33,14 @@ class Finding(NamedTuple):
         }
 
 
-def find_faults(splits: Mapping[str, Sequence[Example]]) -> Iterator[Finding]:
+def find_faults(
+    splits: Mapping[str, Sequence[Example]], outside: Collection[str], story_places: Collection[str]
+) -> Iterator[Finding]:
+    """Checks the examples of each split, and the splits against each other.
+
+    The labels in `outside` are out of scope, so they need no training examples. Rasa's test
+    stories, at `story_places`, test the dialogue and may repeat training texts.
+    """
     everything = [example for examples in splits.values() for example in examples]
     by_form = {name: _grouped(rows, lambda e: plain_form(e.text)) for name, rows in splits.items()}
     for groups in by_form.values():
@@ -43,18 +50,19 @@ def find_faults(splits: Mapping[str, Sequence[Example]]) -> Iterator[Finding]:
         if example.entities:
             yield from _spans(example)
     for intent, rows in _grouped(splits.get("train", ()), lambda e: e.intent).items():
-        if len(rows) < RARE:
+        if len(rows) < RARE and intent not in outside:
             message = f"the intent {intent!r} has only {len(rows)} of the {RARE} examples advised"
             yield Finding("rare_intent", rows[0].place, message)
     yield from _similar("intent", ((e.intent, e.place) for e in everything))
     yield from _similar("entity", ((x.entity, e.place) for e in everything for x in e.entities))
     if trained := by_form.get("train"):
-        known = {example.intent for example in splits["train"]}
+        known = {example.intent for example in splits["train"]} | set(outside)
         for name in sorted(splits.keys() - {"train"}):
             for form, rows in by_form[name].items():
                 if form in trained:
                     message = f"this {name} text is also trained on, at {trained[form][0].place}"
-                    yield Finding(f"shared_with_{name}", rows[0].place, message)
+                    other = "story" if all(row.place in story_places for row in rows) else name
+                    yield Finding(f"shared_with_{other}", rows[0].place, message)
             for intent, rows in _grouped(splits[name], lambda e: e.intent).items():
                 if intent not in known:
                     message = f"the intent {intent!r} has no training examples"

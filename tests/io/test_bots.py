@@ -192,7 +192,7 @@ def test_other_columns_and_encodings_are_options(tmp_path):
         {"a.csv": "text,intent,split\nhi,a,train\nho,a,Test\n"},
         {
             "train.csv": "text,intent,split\nhi,a,train\nho,a,test\n",
-            "test.csv": "text,intent\nho,a",
+            "valid.csv": "text,intent\nha,a",
         },
         {"a.json": {"train": [["hi", "a"]], "test": [["ho", "a"]], "oos_test": []}},
         {

@@ -5,7 +5,8 @@ from typing import Any
 
 from jaxintent.errors import InputError
 from jaxintent.io.formats.documents import Document
-from jaxintent.io.formats.reading import SPLIT_WORDS, Reading
+from jaxintent.io.formats.reading import Reading
+from jaxintent.io.splits import SPLIT_WORDS, Mark
 from jaxintent.text.examples import Entity, check_text
 from jaxintent.text.predictions import FALLBACK_INTENT
 
@@ -24,7 +25,7 @@ def read_clinc(document: Document, reading: Reading) -> None:
                 raise InputError("expected a text and an intent", document.place(row))
             intent = FALLBACK_INTENT if row[1] == "oos" else row[1]
             split = SPLIT_WORDS[key.removeprefix("oos_")]
-            reading.add(row[0], intent, (), document.place(row), split)
+            reading.add(row[0], intent, (), document.place(row), Mark(split))
 
 
 def massive_entities(text: str, annotated: str, place: str) -> list[Entity]:

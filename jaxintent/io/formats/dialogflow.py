@@ -22,7 +22,7 @@ def is_agent(folder: File) -> bool:
 
 
 def read_dialogflow(folder: File, reading: Reading) -> None:
-    intents, entities = _files(folder / "intents"), _files(folder / "entities")
+    intents, entities = _files(folder / "intents", reading), _files(folder / "entities", reading)
     agent = folder / "agent.json"
     main = _object(agent, reading).root.get("language") if agent.is_file() else None
     present = {language for lists in intents.values() for language in lists if language}
@@ -72,13 +72,14 @@ def _intent(about: Document, listed: Document, rows: list[Any], reading: Reading
 
 def _entity(about: Document, listed: Document, rows: list[Any], reading: Reading) -> None:
     fields = about.root
-    grows = any(map(fields.get, ("automatedExpansion", "allowFuzzyExtraction", "isRegexp")))
+    grows = any(map(fields.get, ("automatedExpansion", "allowFuzzyExtraction")))
     kind = reading.entity_types[about.name(fields)] = EntityType(closed=bool(rows) and not grows)
     for row in rows:
         value = listed.name(row, "value")
         texts = listed.each(row, "synonyms", str) or [value]
         if fields.get("isRegexp"):
-            kind.patterns.append((value, listed.place(row)))
+            # Dialogflow applies ^ and $ to the parameter, but our patterns search the whole text.
+            kind.patterns.append((re.sub(r"^\^|(?<!\\)\$$", "", value), listed.place(row)))
         elif any(map(_REFERENCE.search, texts)):
             reading.leave_out(f"the composite entry {value!r}", listed.place(row))
             kind.closed = False
@@ -86,13 +87,17 @@ def _entity(about: Document, listed: Document, rows: list[Any], reading: Reading
             kind.entries.append((value, texts))
 
 
-def _files(folder: File) -> dict[str, dict[str, File]]:
+def _files(folder: File, reading: Reading) -> dict[str, dict[str, File]]:
     """For each stem, its list in each language, and under "" its own file."""
     found: dict[str, dict[str, File]] = {}
     for file in children(folder) if folder.exists() else ():
         if file.name.lower().endswith(".json"):
-            match = _LIST_FILE.fullmatch(file.name)
-            stem, language = match.groups() if match else (file.name[:-5], "")
+            stem, language = file.name[:-5], ""
+            # An intent or an entity may itself be named like a list, as list_entries_today is.
+            if (match := _LIST_FILE.fullmatch(file.name)) and reading.text(file).lstrip()[
+                :1
+            ] != "{":
+                stem, language = match.groups()
             found.setdefault(stem, {})[language.lower()] = file
     return found
 

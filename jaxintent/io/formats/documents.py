@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -95,9 +95,9 @@ def read_json(file: File, reading: Reading) -> Document:
     return document
 
 
-def read_yaml(file: File, reading: Reading) -> Document:
+def read_yaml(file: File, reading: Reading, prepare: Callable[[str], str] = str) -> Document:
     """Its root is the list of the file's documents. Every scalar is text, so `no` stays `no`."""
-    document, text = Document(file), reading.text(file, MAX_DOCUMENT_BYTES)
+    document, text = Document(file), prepare(reading.text(file, MAX_DOCUMENT_BYTES))
     try:
         events = yaml.parse(text, _YAML_PARSER)
         document.root = [node for node, _ in _Composer(document, events).nodes(0) if node != ""]

@@ -12,15 +12,24 @@ import orjson
 from jaxintent.errors import InputError
 from jaxintent.io.atomic import replacing
 from jaxintent.io.formats.benchmarks import massive_entities
-from jaxintent.io.formats.reading import SPLIT_WORDS, File, Reading
-from jaxintent.text.definitions import Definitions, Lookup, Pattern, Synonym
+from jaxintent.io.formats.reading import File, Reading
+from jaxintent.io.splits import SPLIT_FIELDS, Mark, row_split, split_in
+from jaxintent.text.definitions import Definitions, Lookup, Pattern, Synonym, checked_strictness
 from jaxintent.text.examples import Dataset, Entity, check_text
 from jaxintent.text.tokens import Splitter, offsets
 
 _WHOLE = re.compile(r"-?[0-9]{1,9}(\.0)?")
 _EXAMPLE, _ENTITY = {"text", "intent"}, {"entity", "start", "end"}
 _EXAMPLE_KEYS = {*_EXAMPLE, "entities", "split"}
-_DEFINITIONS = {"lookup", "synonym", "regex", "retrieval_intents", "language", "has_fallback"}
+_DEFINITIONS = {
+    "lookup",
+    "synonym",
+    "regex",
+    "retrieval_intents",
+    "language",
+    "has_fallback",
+    "domain_intents",
+}
 
 
 def read_jsonl(file: File, reading: Reading) -> None:
@@ -31,10 +40,10 @@ def read_jsonl(file: File, reading: Reading) -> None:
 
 
 def write_jsonl(splits: Mapping[str, Dataset], path: Path) -> None:
-    """The examples, then the first split's definitions. Several splits get a `split` field."""
+    """The examples, then the first split's definitions. Held-out rows keep their split."""
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
         for name, examples in splits.items():
-            split = {"split": name} if len(splits) > 1 else {}
+            split = {"split": name} if len(splits) > 1 or name in ("valid", "test") else {}
             file.writelines(_line(example.to_dict() | split) for example in examples)
         file.writelines(map(_line, _definition_rows(next(iter(splits.values())).definitions)))
 
@@ -63,8 +72,7 @@ def add_row(item: object, place: str, reading: Reading) -> None:
         fields(row, _EXAMPLE, place)
     if "entities" not in row and (other := row.keys() & {"slots", "entity", "spans"}):
         raise InputError(f"slots go under 'entities', not {min(other)!r}", place)
-    text, split = row["text"], _split(row["split"]) if "split" in row else ""
-    reading.add(text, _name(row["intent"]), entities_in(row, text, place), place, split)
+    _add(row, row["text"], entities_in(row, row["text"], place), place, reading)
 
 
 def entities_in(row: dict[str, Any], text: str, place: str) -> tuple[Entity, ...]:
@@ -115,15 +123,25 @@ def _name(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
-def _split(value: object) -> str:
-    return SPLIT_WORDS.get(str(value).strip().lower(), "")
+def _add(row: dict[str, Any], text: Any, entities: Any, place: str, reading: Reading) -> None:
+    split = ""
+    try:
+        for key in SPLIT_FIELDS:
+            if key in row and not split:
+                split = (
+                    row_split(row[key], place) if key in SPLIT_FIELDS[:2] else split_in(row[key])
+                )
+    except InputError as error:
+        reading.refuse(error)
+    else:
+        reading.add(text, _name(row["intent"]), entities, place, Mark(split))
 
 
 def _add_massive(row: dict[str, Any], place: str, reading: Reading) -> None:
     if locale := row.get("locale"):
         reading.languages.add(str(locale))
     entities = massive_entities(row["utt"], row["annot_utt"], place)
-    reading.add(row["utt"], _name(row["intent"]), entities, place, _split(row.get("partition")))
+    _add(row, row["utt"], entities, place, reading)
 
 
 def _add_definition(row: dict[str, Any], place: str, reading: Reading) -> None:
@@ -139,7 +157,8 @@ def _add_definition(row: dict[str, Any], place: str, reading: Reading) -> None:
 
     closed, direct = row.get("closed") is True, row.get("direct") is True
     if "lookup" in row:
-        reading.lookups.append(Lookup(text("lookup"), texts("values"), closed, direct))
+        strictness = checked_strictness(row.get("strictness", 1), place)
+        reading.lookups.append(Lookup(text("lookup"), texts("values"), closed, direct, strictness))
     elif "synonym" in row:
         entity = text("entity") if row.get("entity") else None
         reading.synonyms.append(Synonym(row["synonym"], texts("texts"), entity))
@@ -147,6 +166,8 @@ def _add_definition(row: dict[str, Any], place: str, reading: Reading) -> None:
         reading.patterns.append(Pattern(text("regex"), text("pattern"), direct, place))
     elif "has_fallback" in row:
         reading.has_fallback = row["has_fallback"] is True
+    elif "domain_intents" in row:
+        reading.domain_intents.update(texts("domain_intents"))
     elif "language" in row:
         reading.languages.add(text("language"))
     else:
@@ -154,8 +175,9 @@ def _add_definition(row: dict[str, Any], place: str, reading: Reading) -> None:
 
 
 def _definition_rows(definitions: Definitions) -> Iterator[dict[str, Any]]:
-    for name, values, closed, direct in definitions.lookups:
-        yield {"lookup": name, "values": values, "closed": closed, "direct": direct}
+    for name, values, closed, direct, strictness in definitions.lookups:
+        partial = {"strictness": strictness} if strictness < 1 else {}
+        yield {"lookup": name, "values": values, "closed": closed, "direct": direct, **partial}
     for value, texts, entity in definitions.synonyms:
         yield {"synonym": value, "texts": texts, **({"entity": entity} if entity else {})}
     for pattern in definitions.patterns:
@@ -164,6 +186,8 @@ def _definition_rows(definitions: Definitions) -> Iterator[dict[str, Any]]:
         yield {"has_fallback": True}
     if definitions.retrieval_intents:
         yield {"retrieval_intents": sorted(definitions.retrieval_intents)}
+    if definitions.domain_intents:
+        yield {"domain_intents": sorted(definitions.domain_intents)}
     yield from ({"language": language} for language in sorted(definitions.languages))
 
 

@@ -1,11 +1,13 @@
 """A LUIS app, or a file of its batch tests."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from jaxintent.io.formats.documents import Document
 from jaxintent.io.formats.jsonl import in_code_points, whole_offsets
 from jaxintent.io.formats.reading import Reading
+from jaxintent.io.splits import Mark
 from jaxintent.text.definitions import Lookup, Pattern, Synonym
 from jaxintent.text.examples import Entity
 from jaxintent.text.predictions import FALLBACK_INTENT
@@ -18,19 +20,28 @@ _NOT_CARRIED = {
 }
 
 
+def is_batch_test(text: str) -> bool:
+    """A batch test with no entities differs from our own rows only by LUIS's `None` intent."""
+    if not re.match(r"\s*\[", text):
+        return False
+    keys = set(re.findall(r'"(\w+)"\s*:', text))
+    has_none = re.search(r'"intent"\s*:\s*"None"', text)
+    return "startPos" in keys or bool(has_none and keys == {"text", "intent", "entities"})
+
+
 def read_luis(document: Document, reading: Reading) -> None:
     app = document.root
-    for row in document.each(app, "utterances"):
+    is_test = isinstance(app, dict) and "LabeledTestSetUtterances" in app
+    for row in document.each(app, "LabeledTestSetUtterances" if is_test else "utterances"):
         text, intent = document.get(row, "text", str), document.name(row, "intent")
-        entities = in_code_points(list(_labels(document, row, "entities", reading)), text)
-        reading.add(
-            text, FALLBACK_INTENT if intent == "None" else intent, entities, document.place(row)
-        )
-    if not isinstance(app, dict):
+        entities = in_code_points(list(_labels(document, document.each(row, "entities"))), text)
+        label = FALLBACK_INTENT if intent == "None" else intent
+        reading.add(text, label, entities, document.place(row), Mark("test" if is_test else ""))
+    if is_test or not isinstance(app, dict):
         return
     reading.languages.update(filter(None, [document.get(app, "culture", str)]))
     reading.has_fallback = True
-    used = {example.intent for example in reading.splits[""]} | {"None"}
+    used = {example.intent for example in reading.examples.get(Mark(), ())} | {"None"}
     for row in document.each(app, "intents"):
         if (name := document.name(row)) not in used:
             reading.leave_out(f"the intent {name!r}, which has no utterances", document.place(row))
@@ -62,17 +73,16 @@ def read_luis(document: Document, reading: Reading) -> None:
 
 
 def _labels(
-    document: Document, row: dict[str, Any], key: str, reading: Reading
+    document: Document, labels: list[dict[str, Any]], parents: tuple[str, ...] = ()
 ) -> Iterator[Entity]:
-    """Of nested labels, the innermost."""
-    for label in document.each(row, key):
+    """Yields the innermost labels. The parent is the role, and any outer labels are the group."""
+    for label in labels:
         name, _, child = document.name(label, "entity").partition("::")
-        if label.get("children"):
-            what = f"the outer entity {name!r}; its children are learned"
-            reading.leave_out(what, document.place(label))
-            yield from _labels(document, label, "children", reading)
+        role = document.get(label, "role", str) or child
+        if inner := document.each(label, "children"):
+            yield from _labels(document, inner, (*parents, role or name))
             continue
-        start, last = whole_offsets(
-            label.get("startPos"), label.get("endPos"), document.place(label)
-        )
-        yield Entity(name, start, last + 1, role=document.get(label, "role", str) or child or None)
+        place = document.place(label)
+        start, last = whole_offsets(label.get("startPos"), label.get("endPos"), place)
+        *outer, role = (*parents, role) if role or not parents else parents
+        yield Entity(name, start, last + 1, role=role or None, group=".".join(outer) or None)

@@ -1,20 +1,56 @@
 """Rasa's training data, as YAML or as JSON."""
 
+import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from jaxintent.errors import InputError
-from jaxintent.io.formats.documents import Document, Scalar
+from jaxintent.io.formats.documents import MAX_DOCUMENT_BYTES, Document, Scalar
 from jaxintent.io.formats.jsonl import entities_in
 from jaxintent.io.formats.markup import parse_markup
-from jaxintent.io.formats.reading import Reading
+from jaxintent.io.formats.reading import File, Reading, extension, read_bytes
+from jaxintent.io.splits import Mark
 from jaxintent.text.definitions import Lookup, Pattern, Synonym
 
 _ITEMS = "intent", "synonym", "regex", "lookup"
+_ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+|\\U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}")
+
+
+def is_rasa_file(file: File) -> bool:
+    """Whether a file holds NLU data or test stories."""
+    if extension(file) not in ("yml", "yaml", "json"):
+        return False
+    data = read_bytes(file, MAX_DOCUMENT_BYTES).replace(b"\0", b"")
+    if extension(file) == "json":
+        return b'"rasa_nlu_data"' in data
+    stories = _is_named_for_tests(file) and re.search(rb"(?m)^[ -]*user\s*:", data)
+    return bool(stories or re.search(rb"""(?m)^[^\w#\n]{0,4}nlu["']?\s*:(?!\s*url:)""", data))
+
+
+def unescaped(text: str) -> str:
+    """Decodes `\\u00e9` and the like anywhere in a file that is all ASCII, as Rasa does."""
+
+    def decode(match: re.Match[str]) -> str:
+        units = match[0].encode().decode("raw_unicode_escape").encode("utf-16", "surrogatepass")
+        decoded = units.decode("utf-16", "replace")
+        # Characters that would break the YAML stay as typed.
+        return (
+            match[0]
+            if re.search(r'[\0-\x1f\x7f-\x9f"\u2028\u2029\ufffd-\uffff]', decoded)
+            else decoded
+        )
+
+    return _ESCAPES.sub(decode, text) if text.isascii() else text
 
 
 def read_rasa_yaml(document: Document, root: dict[str, Any], reading: Reading) -> None:
-    for key in sorted(root.keys() - {"nlu", "version"}):
+    sections = {"nlu", "version"}
+    if _is_named_for_tests(document.file):
+        sections.add("stories")
+        for story in document.each(root, "stories"):
+            _read_steps(document, document.each(story, "steps"), reading)
+    for key in sorted(root.keys() - sections):
         reading.leave_out(f"the section {key!r}, which is not NLU data", document.place(root[key]))
     for item in document.each(root, "nlu"):
         kinds = [kind for kind in _ITEMS if kind in item]
@@ -28,14 +64,8 @@ def read_rasa_yaml(document: Document, root: dict[str, Any], reading: Reading) -
         if not lines:
             reading.leave_out(f"the {kind} {name!r}, which has no examples", document.place(item))
         elif kind == "intent":
-            _note_retrieval(name, reading)
             for line, place in lines:
-                try:
-                    text, entities = parse_markup(line, place)
-                except InputError as error:
-                    reading.refuse(error)
-                else:
-                    reading.add(text, name, entities, place)
+                _add_marked_up(line, name, place, Mark(), reading)
         elif kind == "regex":
             reading.patterns += [Pattern(name, line, place=place) for line, place in lines]
         elif kind == "synonym":
@@ -67,6 +97,36 @@ def read_rasa_json(document: Document, reading: Reading) -> None:
         else:
             values = tuple(document.each(row, "elements", str))
             reading.lookups.append(Lookup(document.name(row), values))
+
+
+def _is_named_for_tests(file: File) -> bool:
+    return file.name.startswith("test_") or "tests" in Path(str(file)).parts[-3:-1]
+
+
+def _read_steps(document: Document, steps: list[dict[str, Any]], reading: Reading) -> None:
+    """Adds the `user:` lines of a test story to the test split."""
+    for step in steps:
+        _read_steps(document, document.each(step, "or"), reading)
+        if not (text := document.get(step, "user", str)).strip():
+            continue
+        place, intent = document.place(text), document.get(step, "intent", str).strip()
+        if not intent or text.startswith("/"):
+            reading.leave_out("a story's message that is a payload or has no intent", place)
+            continue
+        if step.get("entities") and "]" not in text:
+            reading.leave_out("a story's entities that are not marked in its text", place)
+        reading.story_places.add(place)
+        _add_marked_up(text.strip(), intent, place, Mark("test"), reading)
+
+
+def _add_marked_up(line: str, intent: str, place: str, mark: Mark, reading: Reading) -> None:
+    _note_retrieval(intent, reading)
+    try:
+        text, entities = parse_markup(line, place)
+    except InputError as error:
+        reading.refuse(error)
+    else:
+        reading.add(text, intent, entities, place, mark)
 
 
 def _note_retrieval(intent: str, reading: Reading) -> None:

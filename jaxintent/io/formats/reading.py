@@ -10,18 +10,16 @@ from typing import Any
 
 from jaxintent.errors import InputError
 from jaxintent.io.archives import reading_errors
+from jaxintent.io.splits import Mark
 from jaxintent.text.definitions import Definitions, Lookup, Pattern, Synonym
 from jaxintent.text.examples import Entity, Example
 
 File = Path | zipfile.Path
 
+_NO_MARK = Mark()
 MAX_FILE_BYTES = 1 << 30
 MAX_UNPACKED_BYTES = 200 << 20
-SPLIT_WORDS = {
-    **dict.fromkeys(["test", "tests", "testing", "testset", "heldout", "holdout"], "test"),
-    **dict.fromkeys(["valid", "validation", "val", "dev", "eval"], "valid"),
-    **dict.fromkeys(["train", "training", "trainset"], "train"),
-}
+MAX_FOLDER_DEPTH = 6
 
 
 @dataclass(frozen=True)
@@ -41,18 +39,21 @@ class EntityType:
     patterns: list[tuple[str, str]] = field(default_factory=list)  # with their places
     closed: bool = False
     resolves: bool = True  # whether its texts give way to their value
+    strictness: float = 1.0
 
 
 @dataclass
 class Reading:
     options: Options
-    splits: dict[str, list[Example]] = field(default_factory=lambda: defaultdict(list))
+    examples: dict[Mark, list[Example]] = field(default_factory=lambda: defaultdict(list))
     lookups: list[Lookup] = field(default_factory=list)
     synonyms: list[Synonym] = field(default_factory=list)
     patterns: list[Pattern] = field(default_factory=list)
     retrieval_intents: set[str] = field(default_factory=set)
     languages: set[str] = field(default_factory=set)
     has_fallback: bool = False
+    domain_intents: set[str] = field(default_factory=set)
+    story_places: set[str] = field(default_factory=set)  # of the examples from test stories
     entity_types: dict[str, EntityType] = field(default_factory=dict)
     slot_types: set[tuple[str, str]] = field(default_factory=set)
     # Examples that wait for entity types, which another file may hold.
@@ -60,11 +61,17 @@ class Reading:
     left_out: list[tuple[str, str]] = field(default_factory=list)  # a place, and what
     faults: list[InputError] = field(default_factory=list)
 
+    @property
+    def is_empty(self) -> bool:
+        declared = self.lookups or self.synonyms or self.patterns or self.entity_types
+        return not (self.examples or declared or self.domain_intents or self.faults)
+
     def add(
-        self, text: Any, intent: Any, entities: Iterable[Entity], place: str, split: str = ""
+        self, text: Any, intent: Any, entities: Iterable[Entity], place: str, mark: Mark = _NO_MARK
     ) -> None:
         try:
-            self.splits[split].append(Example(text, intent, tuple(entities), place))
+            example = Example(text, intent, tuple(entities), place)
+            self.examples[mark].append(example)
         except InputError as error:
             self.refuse(error)
 
@@ -133,13 +140,22 @@ def children(folder: File) -> list[File]:
     return sorted(found, key=lambda child: child.name)
 
 
-def definitions_from(readings: list[Reading]) -> Definitions:
-    """Joins the readings' definitions, and completes the examples that waited for them."""
+def extension(file: File) -> str:
+    return file.name.rpartition(".")[2].lower() if "." in file.name else ""
+
+
+def complete_examples(readings: list[Reading]) -> None:
+    """Makes the examples that waited for entity types, which another file may declare."""
     types = {name: kind for reading in readings for name, kind in reading.entity_types.items()}
-    whole = Reading(Options())
     for reading in readings:
         while reading.waiting:
             reading.waiting.pop(0)(types)
+
+
+def definitions_from(readings: list[Reading]) -> Definitions:
+    """Joins the readings' definitions."""
+    types = {name: kind for reading in readings for name, kind in reading.entity_types.items()}
+    whole = Reading(Options())
     slots = defaultdict(list)
     pairs = set().union(*(reading.slot_types for reading in readings))
     for slot, name in sorted(pairs | {(n, n) for n in types.keys() - {n for _, n in pairs}}):
@@ -155,12 +171,14 @@ def definitions_from(readings: list[Reading]) -> Definitions:
         frozenset().union(*(reading.retrieval_intents for reading in every)),
         frozenset().union(*(reading.languages for reading in every)),
         any(reading.has_fallback for reading in every),
+        frozenset().union(*(reading.domain_intents for reading in every)),
     )
 
 
 def _declare(slot: str, kind: EntityType, closed: bool, into: Reading) -> None:
-    if values := tuple(text for _, texts in kind.entries for text in texts):
-        into.lookups.append(Lookup(slot, values, closed))
+    values = tuple(text for _, texts in kind.entries for text in texts)
+    if values or (closed and kind.patterns):
+        into.lookups.append(Lookup(slot, values, closed, strictness=kind.strictness))
     if kind.resolves:
         into.synonyms += [Synonym(value, tuple(texts), slot) for value, texts in kind.entries]
     into.patterns += [Pattern(slot, pattern, place=place) for pattern, place in kind.patterns]

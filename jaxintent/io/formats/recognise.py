@@ -7,8 +7,8 @@ from jaxintent.io.formats import benchmarks, jsonl, rasa, snips
 from jaxintent.io.formats.dialogflow import is_agent, read_dialogflow
 from jaxintent.io.formats.documents import MAX_DOCUMENT_BYTES, read_json, read_yaml
 from jaxintent.io.formats.iob import read_iob, read_sequence_folder
-from jaxintent.io.formats.luis import read_luis
-from jaxintent.io.formats.reading import File, Reader, Reading, read_bytes
+from jaxintent.io.formats.luis import is_batch_test, read_luis
+from jaxintent.io.formats.reading import File, Reader, Reading, extension, read_bytes
 from jaxintent.io.formats.tables import read_csv, read_xlsx
 
 FORMATS = (
@@ -16,8 +16,11 @@ FORMATS = (
     "or a folder with seq.in and label"
 )
 # A folder may hold other JSON and YAML. What has none of these is not data.
-_BOT_SIGNS = rb'"(rasa_nlu_data|utterances)"\s*:\s*[\[{]'
-_ROW_SIGNS = rb'"(oos_\w+|annot_utt|intent)"\s*:\s*["\[]'
+_BOT_SIGNS = rb'"(rasa_nlu_data|utterances|LabeledTestSetUtterances)"\s*:\s*[\[{]'
+_ROW_SIGNS = (
+    rb'(?s)"(oos_\w+|annot_utt|intent|lookup|synonym|regex)"\s*:\s*["\[]'
+    rb'|\A\W*\[(?=.*"intent"\s*:)|\A\W*(train|val|dev|test)\w*"\s*:\s*\[\s*\['
+)
 _YAML_SIGNS = re.compile(
     rb"""^\W{0,4}(nlu["']?\s*:|type["']?\s*:\W*(intent|entity)\b)""", re.M | re.I
 )
@@ -32,7 +35,7 @@ def read_json_data(file: File, reading: Reading) -> None:
     keys = root.keys() if isinstance(root, dict) else ()
     if "rasa_nlu_data" in keys:
         rasa.read_rasa_json(document, reading)
-    elif "utterances" in keys or (isinstance(root, list) and '"startPos"' in text):
+    elif "utterances" in keys or "LabeledTestSetUtterances" in keys or is_batch_test(text):
         read_luis(document, reading)
     elif "intents" in keys and isinstance(root["intents"], dict):
         snips.read_snips_json(document, reading)
@@ -47,9 +50,9 @@ def read_json_data(file: File, reading: Reading) -> None:
 
 
 def read_yaml_data(file: File, reading: Reading) -> None:
-    document = read_yaml(file, reading)
+    document = read_yaml(file, reading, rasa.unescaped if rasa.is_rasa_file(file) else str)
     for root in document.root:
-        if isinstance(root, dict) and "nlu" in root:
+        if isinstance(root, dict) and root.keys() & {"nlu", "stories"}:
             rasa.read_rasa_yaml(document, root, reading)
         elif isinstance(root, dict) and "type" in root:
             snips.read_snips_yaml(document, root, reading)
@@ -68,10 +71,6 @@ READERS: dict[str, Reader] = {
 }
 
 
-def extension(file: File) -> str:
-    return file.name.rpartition(".")[2].lower() if "." in file.name else ""
-
-
 def reader_of(source: File) -> Reader | None:
     """For a file, or for a folder that is read as one."""
     if not source.is_dir():
@@ -86,7 +85,7 @@ def looks_like_data(file: File, bots_only: bool) -> bool:
         return True
     data = read_bytes(file, MAX_DOCUMENT_BYTES).replace(b"\0", b"")
     if extension(file) != "json":
-        return bool(_YAML_SIGNS.search(data))
+        return bool(_YAML_SIGNS.search(data)) or rasa.is_rasa_file(file)
     return bool(
         re.search(_BOT_SIGNS, data) or (not bots_only and re.search(_ROW_SIGNS, data, re.I))
     )

@@ -8,6 +8,7 @@ from jaxintent.errors import InputError
 from jaxintent.io.formats.documents import Document
 from jaxintent.io.formats.markup import Chunk, joined
 from jaxintent.io.formats.reading import EntityType, Reading
+from jaxintent.text.definitions import checked_strictness
 from jaxintent.text.examples import Entity, check_text
 
 _SLOT = re.compile(r"\[([^\[\]:]++)(?::([^\[\]]++))?\](?:\(([^)]*+)\))?")
@@ -98,4 +99,8 @@ def _declare(
         reading.leave_out(f"the synonyms of {name!r}, which it turns off", document.place(fields))
     values = [(entry[0], entry if resolves else entry[:1]) for entry in entries]
     closed = not is_on("automatically_extensible")
-    reading.entity_types[name] = EntityType(values, closed=closed, resolves=resolves)
+    given = fields.get("matching_strictness")
+    strictness = (
+        1 if given in (None, "", "null") else checked_strictness(given, document.place(fields))
+    )
+    reading.entity_types[name] = EntityType(values, [], closed, resolves, strictness)

@@ -6,20 +6,20 @@ import warnings
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time
 from io import BytesIO, StringIO
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from jaxintent.errors import InputError
 from jaxintent.io.formats.markup import parse_markup
 from jaxintent.io.formats.reading import (
     MAX_UNPACKED_BYTES,
-    SPLIT_WORDS,
     File,
     Options,
     Reading,
     open_zip,
     read_bytes,
 )
+from jaxintent.io.splits import SPLIT_FIELDS, Mark, combine, mark_of, row_split, split_in
 
 # Where a header has several, the first of each list is taken.
 TEXT_NAMES = (
@@ -27,7 +27,6 @@ TEXT_NAMES = (
     *("training phrase", "user utterance", "user query", "user input"),
 )
 INTENT_NAMES = "intent", "intent name", "label", "category", "class"
-SPLIT_NAMES = "split", "partition", "set", "dataset"
 _HEADER_WITHIN = 100
 
 Row = tuple[int, list[str]]
@@ -57,11 +56,12 @@ def read_csv(file: File, reading: Reading) -> None:
     body = "".join(text.split("\n", first - 1)[first - 1 :])
     try:
         rows = list(_rows(body, separator, first, csv.QUOTE_MINIMAL, file))
+        _check_quotes(rows, body.split("\n"), first, separator, header, file)
     except InputError:
         if separator != "\t":
             raise
         rows = list(_rows(body, separator, first, csv.QUOTE_NONE, file))  # Many never quote.
-    _add_rows(rows, header, str(file), "", reading)
+    _add_rows(rows, header, str(file), Mark(), reading)
 
 
 def read_xlsx(file: File, reading: Reading) -> None:
@@ -72,7 +72,7 @@ def read_xlsx(file: File, reading: Reading) -> None:
         if header := _header(islice(rows or (), _HEADER_WITHIN), reading.options, name):
             found = True
             body = (row for row in rows or () if row[0] >= header.line + bool(header.cells))
-            _add_rows(body, header, name, SPLIT_WORDS.get(title.strip().lower(), ""), reading)
+            _add_rows(body, header, name, mark_of(title, sheets), reading)
         elif rows != []:
             reading.leave_out("a sheet that is hidden or has no text and intent columns", name)
     if not found:
@@ -132,6 +132,24 @@ def _rows(body: str, separator: str, first: int, quoting: Any, file: File) -> It
         raise InputError(cause, f"{file}:{line}") from None
 
 
+def _check_quotes(
+    rows: list[Row], lines: list[str], first: int, separator: str, header: _Header, file: File
+) -> None:
+    """Refuses a quoted cell that swallows lines which are whole rows: its quotes are stray."""
+    labels = {cells[header.intent] for _, cells in rows if len(cells) > header.intent}
+    for (start, cells), (end, _) in pairwise([*rows, (first + len(lines), [])]):
+        for line in lines[start - first : end - first - 1] if "\n" in "".join(cells) else ():
+            parts = line.split(separator)
+            if len(parts) != len(cells) or len(parts) <= header.intent:
+                continue
+            # In running text a comma has a space after it, or stands in a number.
+            prose = separator != "\t" and re.search(rf"[{separator}](\s|$|(?<=\d.)\d)", line)
+            is_last = line.count('"') % 2 and line is not lines[start - first]
+            if not is_last and (not prose or parts[header.intent].strip() in labels):
+                cause = "a quote here joins several rows into one cell; remove it, or write it as"
+                raise InputError(f'{cause} "" inside a quoted cell', f"{file}:{start}")
+
+
 def _plain(name: str) -> str:
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
     return re.sub(r"ies$", "y", words).removesuffix("s")
@@ -173,7 +191,7 @@ def _no_header(options: Options, file: File) -> InputError:
 
 
 def _add_rows(
-    rows: Iterable[Row], header: _Header, name: str, split: str, reading: Reading
+    rows: Iterable[Row], header: _Header, name: str, sheet: Mark, reading: Reading
 ) -> None:
     _, titles, text_column, intent_column = header
     rows, used = list(rows), {text_column, intent_column}
@@ -197,21 +215,22 @@ def _add_rows(
             if not intent:
                 raise InputError("this row has no intent", place)
             text, entities = parse_markup(marked, place)
+            split = "" if split_column is None else row_split(cells[split_column], place)
         except InputError as error:
             reading.refuse(error)
             continue
-        if split_column is not None:
-            split = SPLIT_WORDS.get(cells[split_column].strip().lower(), "")
         if text:
-            reading.add(text, intent, entities, place, split)
+            reading.add(text, intent, entities, place, combine(sheet, Mark(split)))
         else:
             reading.leave_out("a row with no text", place)
 
 
 def _split_column(rows: list[Row], header: _Header) -> int | None:
-    for column, title in enumerate(header.cells):
-        if _plain(title) in SPLIT_NAMES and column not in (header.text, header.intent):
-            values = {cells[column].strip().lower() for _, cells in rows if len(cells) > column}
-            if (values := values - {"", title.lower()}) and values <= SPLIT_WORDS.keys():
+    """A `set` or `dataset` column holds the split only if one of its cells names a split."""
+    names = list(map(_plain, header.cells))
+    for name in SPLIT_FIELDS:
+        if name in names and (column := names.index(name)) not in (header.text, header.intent):
+            values = {cells[column] for _, cells in rows if len(cells) > column}
+            if name in SPLIT_FIELDS[:2] or any(map(split_in, values)):
                 return column
     return None
