@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import json
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -21,10 +22,9 @@ from jaxintent.io.pages import render_page
 from jaxintent.serving import schemas
 from jaxintent.serving.batcher import Batcher, Intents, QueueFullError
 from jaxintent.serving.meters import Meters
-from jaxintent.serving.payloads import button_payload
+from jaxintent.serving.payloads import PayloadTooLargeError
 from jaxintent.serving.served import ServedModel, log
 from jaxintent.text.examples import check_text
-from jaxintent.text.predictions import Prediction
 
 Route = Callable[[Request], Awaitable[Any]]
 
@@ -40,13 +40,14 @@ class RefusedError(Exception):
 def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE_TEXTS) -> FastAPI:
     """With a `token`, every route that shows the model or its use asks for it."""
 
-    def parse(texts: list[str], intents: Intents) -> list[Prediction]:
+    def parse(texts: list[str], intents: Intents) -> list[orjson.Fragment]:
         predictions = served.current.model.parse(texts, intents)
         meters.count_batch(predictions)
-        return predictions
+        # Serialised batch by batch, since a whole large reply would block the event loop.
+        return [orjson.Fragment(orjson.dumps(p.to_dict())) for p in predictions]
 
     batcher = Batcher(parse, queue)
-    meters, release = Meters(lambda: batcher.admitted), version("jaxintent")
+    meters, release = Meters(lambda: sum(batcher.admitted)), version("jaxintent")
 
     async def watch() -> None:
         while True:
@@ -71,12 +72,12 @@ def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE
 
         return answer
 
-    async def answers(texts: list[str], intents: list[str] | None) -> list[dict[str, Any]]:
-        model = served.current.model
-        buttons = [button_payload(t, model.classes_, model.retrieval_intents_) for t in texts]
+    async def answers(request: Request, texts: list[str], names: list[str] | None) -> list[Any]:
+        payloads, intents = served.current.payloads, None if names is None else frozenset(names)
+        for_model, buttons = payloads.for_model(intents), payloads.read(texts, intents)
         plain = [text for text, button in zip(texts, buttons, strict=True) if not button]
-        parsed = iter(await batcher.submit(plain, None if intents is None else tuple(intents)))
-        return [(button or next(parsed)).to_dict() for button in buttons]
+        parsed = iter(await _while_connected(request, batcher.submit(plain, for_model)))
+        return [button.to_dict() if button else next(parsed) for button in buttons]
 
     # FastAPI's own pages of docs load their scripts from another host.
     app = FastAPI(
@@ -88,7 +89,7 @@ def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE
     @answering
     async def parse_one(request: Request) -> Any:
         body = await _body(request, schemas.ParseRequest, token)
-        return (await answers([body.text], body.intents))[0]
+        return (await answers(request, [body.text], body.intents))[0]
 
     batch_answer = list[schemas.Prediction | schemas.Error]
 
@@ -99,14 +100,14 @@ def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE
         body = await _body(request, schemas.BatchRequest, token)
         errors = [_fault(text, f"texts[{number}]") for number, text in enumerate(body.texts)]
         good = [text for text, error in zip(body.texts, errors, strict=True) if not error]
-        parsed = iter(await answers(good, body.intents))
+        parsed = iter(await answers(request, good, body.intents))
         return [error or next(parsed) for error in errors]
 
     @app.get("/status")
     @answering
     async def status(request: Request) -> Any:
         _authorise(request, token)
-        model, name = served.current
+        model, name, _ = served.current
         about = {"model": model.kind, "intents": model.classes_.astype(str).tolist()}
         rasa = {"model_file": served.folder.name, "model_id": name, "num_active_training_jobs": 0}
         return rasa | about
@@ -129,7 +130,7 @@ def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE
     @app.get("/ready")
     async def ready() -> Response:
         """The port opens only once the model is compiled. A full queue is not ready."""
-        return _busy() if batcher.admitted >= queue else _json({"status": "ready"})
+        return _busy() if max(batcher.admitted) >= queue else _json({"status": "ready"})
 
     @app.get("/", include_in_schema=False)
     async def try_page() -> HTMLResponse:
@@ -148,11 +149,27 @@ async def _response(route: Route, request: Request) -> Response:
         return _json({"error": message}, status, asks)
     except InputError as error:
         return _json({"error": str(error)}, 400)
+    except PayloadTooLargeError as error:
+        return _json({"error": str(error)}, 413)
     except QueueFullError:
         return _busy()
     except Exception as error:  # Its message may hold the user's text, so it is not logged.
         log.error("A request failed with %s", type(error).__name__)
         return _json({"error": "the server failed on this request"}, 500)
+
+
+async def _while_connected[T](request: Request, work: asyncio.Future[T]) -> T:
+    """Waits for the work, and cancels it if the client disconnects first."""
+    disconnect = asyncio.ensure_future(request.receive())  # The body has already been read.
+    either: list[asyncio.Future[Any]] = [work, disconnect]
+    try:
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        disconnect.cancel()
+        work.cancel()
+    if work.cancelled():
+        raise RefusedError(499, "the client closed the connection")
+    return work.result()
 
 
 async def _body[Body: BaseModel](request: Request, kind: type[Body], token: str | None) -> Body:
@@ -162,10 +179,11 @@ async def _body[Body: BaseModel](request: Request, kind: type[Body], token: str 
             async for chunk in request.stream():
                 if len(data := data + chunk) > MAX_BODY_BYTES:
                     raise RefusedError(413, f"the body is over {MAX_BODY_BYTES:,} bytes")
-        fields = orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
+        # orjson would refuse the whole body for one text that is not valid Unicode.
+        fields = json.loads(data.decode("utf-8-sig", "surrogateescape"))
     except TimeoutError, ClientDisconnect:
         raise RefusedError(408, "the body did not arrive") from None
-    except orjson.JSONDecodeError:
+    except ValueError, RecursionError:
         fields = None
     _authorise(request, token, fields.get("token") if isinstance(fields, dict) else None)
     if not isinstance(fields, dict):
@@ -183,8 +201,8 @@ def _authorise(request: Request, token: str | None, in_body: object = None) -> N
         return
     scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
     offers = in_body, request.query_params.get("token"), scheme.lower() == "bearer" and bearer
-    given = (offer.encode(errors="replace") for offer in offers if isinstance(offer, str))
-    if not any(hmac.compare_digest(offer, token.encode(errors="replace")) for offer in given):
+    given = (offer.encode(errors="surrogatepass") for offer in offers if isinstance(offer, str))
+    if not any(hmac.compare_digest(offer, token.encode(errors="surrogatepass")) for offer in given):
         raise RefusedError(401, "the token is missing or wrong")
 
 

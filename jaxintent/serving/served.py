@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from jaxintent.io.model_folder import MANIFEST, model_id
 from jaxintent.models.loading import load
+from jaxintent.serving.payloads import PayloadReader
 
 log = logging.getLogger("jaxintent")
 
@@ -13,6 +14,7 @@ log = logging.getLogger("jaxintent")
 class Loaded(NamedTuple):
     model: Any
     id: str
+    payloads: PayloadReader
 
 
 class ServedModel:
@@ -43,7 +45,12 @@ class ServedModel:
         if self._refusal_rate is not None:
             model.set_params(refusal_rate=self._refusal_rate)
         model.warm_up()
-        return Loaded(model, name)
+        if model.domain_intents_ is None:
+            log.warning(
+                "This model's format does not keep the bot's domain, so a button's payload works "
+                "only for an intent that has examples. Train it again to use the others."
+            )
+        return Loaded(model, name, PayloadReader(model))
 
     def _state(self) -> object:
         """It changes as each file arrives, so a copy that was half done is tried again."""

@@ -1,6 +1,5 @@
-"""The server, as a real process on loopback, and its batcher."""
+"""The server, as a real process on loopback."""
 
-import asyncio
 import json
 import os
 import re
@@ -22,7 +21,6 @@ from fastapi.testclient import TestClient
 import jaxintent
 from jaxintent.cli.main import main
 from jaxintent.serving.app import create_app
-from jaxintent.serving.batcher import Batcher, QueueFullError
 from jaxintent.serving.served import ServedModel
 
 TOKEN = "sésame"
@@ -94,13 +92,15 @@ def test_another_address_needs_a_token(folders, monkeypatch):
     [
         (b"{", 400),
         (b"[]", 400),
+        (b"[" * 500_000, 400),
+        (b'{"text": "a", "intents": ["\\ud800"]}', 400),
         (b'{"text": 5}', 400),
         (b'{"text": "\\ud800"}', 400),
         (b'{"text": "a", "intents": ["nope"]}', 400),
         (b'{"text": "%s"}' % (b"a" * 10_001), 413),
         (b" " * (2 << 20), 413),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_request_gets_a_4xx(client, body, status):
     answer = client.post("/model/parse", content=body)
@@ -108,12 +108,12 @@ def test_a_bad_request_gets_a_4xx(client, body, status):
 
 
 def test_a_batch_keeps_its_order_with_buttons_and_errors(client):
-    texts = ["", 7, '/inform@0.5{"city": ["Oslo", "Rome"]}', "/usr is full", *["play jazz"] * 300]
+    texts = ["", 7, '/back@0.5{"city": ["Oslo", "Rome"]}', "/usr is full", *["play jazz"] * 300]
     blank, bad, button, plain, *rest = client.post(
         "/model/parse/batch", json={"texts": texts}
     ).json()
     assert blank["intent"]["name"] == "nlu_fallback" and "texts[1]" in bad["error"]
-    assert button["intent"] == {"name": "inform", "confidence": 0.5}
+    assert button["intent"] == {"name": "back", "confidence": 0.5}
     assert [entity["value"] for entity in button["entities"]] == ["Oslo", "Rome"]
     assert len(plain["intent_ranking"]) == 10 and [r["text"] for r in rest] == texts[4:]
 
@@ -155,21 +155,11 @@ def test_a_swap_loses_nothing_a_broken_model_is_not_served_and_sigterm_drains(fo
         assert process.wait(30) == 0 and "secret" not in process.stderr.read()
 
 
-def test_waiting_requests_share_a_batch_and_a_bad_one_harms_no_other():
-    batches = []
-
-    def parse(texts, intents):
-        batches.append(texts)
-        return [1 / len(text) for text in texts]
-
-    async def ask():
-        batcher = Batcher(parse, capacity=3)
-        requests = (batcher.submit([text], None) for text in ("a", "", "ab", "abc"))
-        return await asyncio.gather(*requests, return_exceptions=True)
-
-    first, bad, third, full = asyncio.run(ask())
-    assert batches[0] == ["a", "", "ab"] and (first, third) == ([1], [0.5])
-    assert isinstance(bad, ZeroDivisionError) and isinstance(full, QueueFullError)
+@pytest.mark.parametrize("bad", [rb"\ud83d", rb"a\udc00b", b"\xed\xa0\x80", b"caf\xe9"])
+def test_a_text_that_is_not_unicode_fails_alone(client, bad):
+    body = rb'{"texts": ["play jazz", "%s", "\ud83d\ude95"]}' % bad
+    first, second, third = client.post("/model/parse/batch", content=body).json()
+    assert (first["text"], third["text"]) == ("play jazz", "🚕") and "texts[1]" in second["error"]
 
 
 def test_a_full_queue_answers_503(folders):
@@ -189,7 +179,7 @@ def test_nothing_compiles_after_warming_up(assistant):
     from jaxintent.embeddings.sentences import transformer
     from jaxintent.models.joint import inference
 
-    model = jaxintent.load(Path(__file__).parent / "released" / "2" / "hybrid")
+    model = jaxintent.load(Path(__file__).parents[1] / "released" / "2" / "hybrid")
     model.warm_up()
     programs = transformer._block, transformer._norm, transformer._pool, inference._run
     before = [program._cache_size() for program in programs]
