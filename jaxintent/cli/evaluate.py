@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,11 +17,12 @@ from jaxintent.cli.options import (
     out_of_scope_option,
     refusal_option,
 )
-from jaxintent.errors import InputError, require
+from jaxintent.errors import DataWarning, InputError, require
 
 if TYPE_CHECKING:
     from jaxintent.evaluation.metrics import Evaluation
     from jaxintent.io.formats.reading import Options
+    from jaxintent.text.examples import Dataset
 
 
 def _checked_report(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
@@ -42,7 +44,7 @@ _fail_under_option = click.option(
     "--fail-under",
     type=click.FloatRange(0, 1),
     metavar="ACCURACY",
-    help="Exit with status 1 if intent accuracy is under this fraction.",
+    help="Exit with status 1 if in-scope accuracy, for which a refusal is wrong, is lower.",
 )
 _test_split_option = click.option("--split", metavar="NAME", help="DATA's split.  [default: test]")
 
@@ -75,7 +77,8 @@ def evaluate(
 
     if examples and not report:
         raise InputError("--examples is for --report")
-    rows, known = read_with(reading, [data], split, "test"), read_with(reading, examples)
+    rows, note = _test_rows(data, split, reading)
+    known = read_with(reading, examples)
 
     from jaxintent.embeddings.sentences.cache import EmbeddingCache
     from jaxintent.evaluation import metrics
@@ -84,11 +87,13 @@ def evaluate(
     if report:
         fitted = fitted.remembering(EmbeddingCache(on_disk=False, reads_disk=True))
     result = metrics.evaluate(fitted, rows, out_of_scope)
-    click.echo(json.dumps(result.to_dict()) if as_json else summaries.evaluation(result))
+    figures = result.to_dict() | {"note": note}
+    click.echo(json.dumps(figures) if as_json else summaries.evaluation(result))
     if report:
         from jaxintent.evaluation.report import write_report
 
-        write_report(result, report, fitted, known, f"{Path(model).name} on {Path(data).name}")
+        title = f"{Path(model).name} on {Path(data).name}"
+        write_report(result, report, fitted, known, title, note)
     _check_accuracy(result, fail_under)
 
 
@@ -152,21 +157,40 @@ def compare(
     reading: Options,
 ) -> None:
     """List the rows of DATA that NEW_MODEL mends and breaks."""
-    from jaxintent.io.datasets import read_with
-
-    rows = read_with(reading, [data], split, "test")
+    rows, note = _test_rows(data, split, reading)
 
     from jaxintent.evaluation import comparison
 
     result = comparison.compare(loaded(old_model), loaded(new_model), rows, out_of_scope)
-    click.echo(json.dumps(result.to_dict()) if as_json else summaries.comparison(result))
+    figures = result.to_dict() | {"note": note}
+    click.echo(json.dumps(figures) if as_json else summaries.comparison(result))
     too_many = max_broken is not None and len(result.broken) > max_broken
     if too_many or (fail_if_worse and result.is_worse()):
         click.echo(f"the new model breaks {len(result.broken):,} rows", err=True)
         sys.exit(1)
 
 
+def _test_rows(data: str, split: str | None, reading: Options) -> tuple[Dataset, str]:
+    """Reads the rows to score. If they may be training rows, it warns and returns the warning."""
+    from jaxintent.io.datasets import DataSource, gather, warn_of_left_out
+    from jaxintent.io.formats.reading import SPLIT_WORDS
+
+    source = DataSource(data, reading)
+    rows, cause = gather([source], split, "test"), ""
+    warn_of_left_out([source])
+    if split and SPLIT_WORDS.get(split.lower()) == "train":
+        cause = "These are the training rows"
+    elif source.splits.isdisjoint({"test", "valid"}):
+        cause = f"{data} has no test split, so these may be the training rows"
+    if not cause:
+        return rows, ""
+    note = f"{cause}. A model scores too high on those; `jaxintent crossval` gives a fair score."
+    warnings.warn(note, DataWarning, stacklevel=1)
+    return rows, note
+
+
 def _check_accuracy(result: Evaluation, least: float | None) -> None:
-    if least is not None and result.intent_accuracy < least:
-        click.echo(f"intent accuracy {result.intent_accuracy:.4f} is under {least}", err=True)
+    if least is not None and (accuracy := result.in_scope_accuracy) < least:
+        refused = f"{result.refusal_rate:.1%} of in-scope rows were refused, which counts as wrong"
+        click.echo(f"in-scope accuracy {accuracy:.4f} is under {least}; {refused}", err=True)
         sys.exit(1)

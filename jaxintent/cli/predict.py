@@ -1,10 +1,10 @@
 """`jaxintent predict`"""
 
 import codecs
-import io
 import json
 import sys
 from collections.abc import Callable, Iterator
+from itertools import batched
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -116,14 +116,16 @@ def _answers(
 
 
 def _arriving_lines(stream: Any, encoding: str | None) -> Iterator[list[str]]:
-    """The lines that have arrived so far: many at once from a file, one by one from a person."""
-    characters = codecs.getincrementaldecoder(encoding or "utf-8-sig")("surrogateescape")
-    decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+    """Yields the lines that have arrived: many at once from a file, one by one from a person.
+
+    Only LF or CRLF ends a line, so there are as many answers as `wc -l` counts lines.
+    """
+    decoder = codecs.getincrementaldecoder(encoding or "utf-8-sig")("surrogateescape")
     unfinished = ""
     while data := stream.read1(_READ_BYTES):
         *lines, unfinished = (unfinished + decoder.decode(data)).split("\n")
-        unfinished = unfinished[: MAX_CHARACTERS + 1]  # enough to be refused
-        for first in range(0, len(lines), _LINES_AT_ONCE):
-            yield lines[first : first + _LINES_AT_ONCE]
+        unfinished = unfinished[: MAX_CHARACTERS + 2]  # Still too long without a final CR.
+        for group in batched(lines, _LINES_AT_ONCE, strict=False):
+            yield [line.removesuffix("\r") for line in group]
     if rest := unfinished + decoder.decode(b"", final=True):
-        yield [rest.removesuffix("\n")]
+        yield [rest.removesuffix("\r")]

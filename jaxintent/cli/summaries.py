@@ -40,8 +40,12 @@ def evaluation(result: Evaluation) -> str:
 
 
 def cross_validation(result: CrossValidation) -> str:
-    accuracies = ", ".join(f"{accuracy:.1%}" for accuracy in result.fold_accuracies)
-    lines = [f"Intent accuracy by fold: {accuracies}", *filter(None, [result.rare_note])]
+    by_fold = {"Intent": result.fold_accuracies, "In-scope": result.fold_in_scope_accuracies}
+    lines = [
+        f"{kind} accuracy by fold: {', '.join(map('{:.1%}'.format, accuracies))}"
+        for kind, accuracies in by_fold.items()
+    ]
+    lines += filter(None, [result.rare_note])
     if suspects := result.suspects:
         lines.append(f"{len(suspects):,} rows are probably mislabelled; the surest:")
     for example, prediction, *_ in suspects[:_SUSPECTS]:

@@ -6,12 +6,12 @@ from typing import Any
 
 from jaxintent.embeddings.sentences.cache import EmbeddingCache
 from jaxintent.evaluation.metrics import Evaluation, Outcome, Parser, evaluate, paired_p_value
-from jaxintent.text.examples import Example
+from jaxintent.text.examples import Dataset, Example
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """A row is right if its intent and all its slots are. Changes are pairs of old and new."""
+    """`mended` and `broken` hold the old and new outcomes of rows whose `grade` rose or fell."""
 
     old: Evaluation
     new: Evaluation
@@ -46,13 +46,13 @@ class Comparison:
 def compare(
     old: Parser, new: Parser, data: Iterable[Example], out_of_scope: str | None = None
 ) -> Comparison:
-    examples = list(data)
+    examples = Dataset(data)
     labels = (out_of_scope, *(getattr(model, "out_of_scope", None) for model in (new, old)))
     label = next((label for label in labels if label is not None), None)
     vectors = EmbeddingCache(on_disk=False)  # Two models with one encoder encode each text once.
     models = (m.remembering(vectors) if hasattr(m, "remembering") else m for m in (old, new))
     before, after = (evaluate(model, examples, label) for model in models)
     pairs = list(zip(before.outcomes, after.outcomes, strict=True))
-    mended = [(was, now) for was, now in pairs if now.frame_right > was.frame_right]
-    broken = [(was, now) for was, now in pairs if now.frame_right < was.frame_right]
+    mended = [(was, now) for was, now in pairs if now.grade > was.grade]
+    broken = [(was, now) for was, now in pairs if now.grade < was.grade]
     return Comparison(before, after, mended, broken)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.base import clone
 from jaxintent.embeddings.sentences.cache import EmbeddingCache
 from jaxintent.errors import InputError, check_whole
 from jaxintent.evaluation.metrics import Evaluation, Outcome, score_predictions
+from jaxintent.evaluation.refusal_curve import refusal_curve
 from jaxintent.text.corpus import numbered
 from jaxintent.text.examples import Dataset, Example
 from jaxintent.text.tokens import plain_form
@@ -22,6 +23,7 @@ _SUSPECT_CONFIDENCE = 0.8
 class CrossValidation:
     evaluation: Evaluation  # of all the folds' answers together
     fold_accuracies: list[float]
+    fold_in_scope_accuracies: list[float]
     rare_intents: dict[str, int]  # those with fewer distinct texts than there are folds
     folds: np.ndarray = field(repr=False)  # each row's
     last_model: Any = field(repr=False)
@@ -52,6 +54,7 @@ class CrossValidation:
         return self.evaluation.to_dict() | {
             "folds": int(self.folds.max()) + 1,
             "fold_accuracies": self.fold_accuracies,
+            "fold_in_scope_accuracies": self.fold_in_scope_accuracies,
             "rare_intents": self.rare_intents,
             "rare_note": self.rare_note,
             "suspects": [outcome.to_dict() for outcome in self.suspects],
@@ -70,21 +73,25 @@ def cross_validate(model: Any, data: Iterable[Example], folds: int = 5) -> Cross
         model = clone(model).set_params(cache=EmbeddingCache(on_disk=bool(settings["cache"])))
 
     predictions: list[Any] = [None] * len(dataset)
+    calibrations = []
     for fold in range(folds):
         rest = (dataset[row] for row in np.flatnonzero(assigned != fold).tolist())
         fitted = clone(model).fit(Dataset(rest, dataset.definitions))
+        calibrations.append(fitted.calibration_)
         tested = np.flatnonzero(assigned == fold).tolist()
         for row, answer in zip(tested, fitted.parse([dataset[r] for r in tested]), strict=True):
             predictions[row] = answer
     evaluation = score_predictions(dataset, predictions, model.out_of_scope)
+    curve = refusal_curve(evaluation.outcomes, calibrations, model.refusal_rate, assigned)
+    evaluation = replace(evaluation, refusal_curve=curve)
 
-    inside, right = np.array([(o.in_scope, o.intent_right) for o in evaluation.outcomes]).T
-    accuracies = [
-        float(right[inside & (assigned == f)].mean()) for f in np.unique(assigned[inside])
-    ]
+    flags = np.array([(o.in_scope, o.intent_right, o.answer_right) for o in evaluation.outcomes])
+    inside = flags[:, 0]
+    means = [flags[inside & (assigned == f)].mean(axis=0) for f in np.unique(assigned[inside])]
+    _, accuracies, in_scope_accuracies = np.transpose(means).tolist()
     texts = Counter(intent for intent, _ in set(zip(dataset.intents, numbers, strict=True)))
     rare = {intent: count for intent, count in sorted(texts.items()) if count < folds}
-    return CrossValidation(evaluation, accuracies, rare, assigned, fitted)
+    return CrossValidation(evaluation, accuracies, in_scope_accuracies, rare, assigned, fitted)
 
 
 def _folds(

@@ -3,13 +3,15 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from jaxintent.errors import InputError
-from jaxintent.text.examples import Example, label_of, label_parts
+from jaxintent.evaluation.refusal_curve import RefusalPoint, refusal_curve
+from jaxintent.text.definitions import definitions_of
+from jaxintent.text.examples import Dataset, Example, label_of, label_parts
 from jaxintent.text.predictions import FALLBACK_INTENT, FoundEntity, Prediction, outside_labels
 
 _CALIBRATION_BINS = 15
@@ -17,12 +19,12 @@ _Z = 1.959964  # for 95%
 _RESAMPLES = 400
 _HEADLINE = {
     "intent_accuracy": "intent accuracy",
+    "in_scope_accuracy": "in-scope accuracy (refusals wrong)",
     "intent_macro_f1": "intent macro F1",
     "slot_f1": "slot F1",
     "frame_accuracy": "frame accuracy",
     "calibration_error": "calibration error",
     "refusal_rate": "in-scope refused",
-    "in_scope_accuracy": "in-scope accuracy",
     "recall": "out-of-scope recall",
     "auroc": "out-of-scope AUROC",
 }
@@ -71,6 +73,16 @@ class Outcome(NamedTuple):
         return self.prediction.names[0] == FALLBACK_INTENT
 
     @property
+    def answer_right(self) -> bool:
+        """Whether the user gets the right intent. A refusal of in-scope text is wrong."""
+        return self.intent_right and not (self.in_scope and self.refused)
+
+    @property
+    def grade(self) -> int:
+        """0 if the user gets a wrong intent, 1 if only slots are wrong, and 2 if all is right."""
+        return self.answer_right * (1 + self.frame_right)
+
+    @property
     def frame_right(self) -> bool:
         return self.intent_right and (not self.in_scope or len(set(self.slots)) == 1)
 
@@ -84,7 +96,8 @@ class Evaluation:
     """Out-of-scope rows count in `examples` and `out_of_scope` alone."""
 
     examples: int
-    intent_accuracy: float
+    intent_accuracy: float  # of the best real intent, refused or not, as papers report it
+    in_scope_accuracy: float  # of the answer that the user gets, so a refusal is wrong
     intent_macro_f1: float
     slot_f1: float | None  # None where there are no slots, labelled or found
     frame_accuracy: float
@@ -95,6 +108,7 @@ class Evaluation:
     intervals: dict[str, Interval]  # 95%
     out_of_scope: OutOfScope | None
     outcomes: Sequence[Outcome] = field(repr=False, compare=False)
+    refusal_curve: Sequence[RefusalPoint] = field(repr=False, compare=False)
 
     def headline(self) -> list[tuple[str, float, Interval | None]]:
         """The main figures, under the names that people read, with their intervals."""
@@ -117,10 +131,13 @@ def evaluate(model: Parser, data: Iterable[Example], out_of_scope: str | None = 
 
     Rows labelled `nlu_fallback` or `out_of_scope`, by default the model's own, are to be refused.
     """
-    examples = list(data)
-    predictions = model.parse([example.text for example in examples])
+    examples = Dataset(data)
     label = getattr(model, "out_of_scope", None) if out_of_scope is None else out_of_scope
-    return score_predictions(examples, predictions, label)
+    result = score_predictions(examples, model.parse(examples.texts), label)
+    if (calibration := getattr(model, "calibration_", None)) is None:
+        return result
+    curve = refusal_curve(result.outcomes, [calibration], getattr(model, "refusal_rate", 0))
+    return replace(result, refusal_curve=curve)
 
 
 def score_predictions(
@@ -128,7 +145,8 @@ def score_predictions(
 ) -> Evaluation:
     if not examples:
         raise InputError("there are no examples to evaluate on")
-    outside, outcomes = outside_labels(out_of_scope), []
+    outside = outside_labels(out_of_scope, definitions_of(examples).retrieval_intents)
+    outcomes = []
     gold_slots, found_slots = set(), set()
     for row, (example, prediction) in enumerate(zip(examples, predictions, strict=True)):
         if example.intent in outside:
@@ -153,10 +171,15 @@ def score_predictions(
         {(outcome.example.intent, row) for row, outcome in enumerate(inside)},
         {(answer.name, row) for row, answer in enumerate(answers)},
     )
-    columns = ((o.intent_right, o.frame_right, o.refused) for o in inside)
-    rights, frames, refusals = np.array(list(columns)).T
+    columns = ((o.intent_right, o.answer_right, o.frame_right, o.refused) for o in inside)
+    rights, answered_right, frames, refusals = np.array(list(columns)).T
     slots = np.array([outcome.slots for outcome in inside])
-    shares = {"intent_accuracy": rights, "frame_accuracy": frames, "refusal_rate": refusals}
+    shares = {
+        "intent_accuracy": rights,
+        "in_scope_accuracy": answered_right,
+        "frame_accuracy": frames,
+        "refusal_rate": refusals,
+    }
     intervals = {name: wilson_interval(values) for name, values in shares.items()}
     if slots.any():
         intervals["slot_f1"] = _f1_interval(slots)
@@ -168,8 +191,9 @@ def score_predictions(
         per_intent=per_intent,
         per_slot=_per_label(gold_slots, found_slots),
         intervals=intervals,
-        out_of_scope=_out_of_scope(outcomes, rights & ~refusals),
+        out_of_scope=_out_of_scope(outcomes, answered_right),
         outcomes=outcomes,
+        refusal_curve=(),
         **{name: float(values.mean()) for name, values in shares.items()},
     )
 
@@ -193,19 +217,6 @@ def reliability(confidences: np.ndarray, right: np.ndarray) -> list[tuple[int, f
     bins = np.minimum(confidences * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     members = (bins == number for number in np.unique(bins))
     return [(int(m.sum()), float(confidences[m].mean()), float(right[m].mean())) for m in members]
-
-
-def trade_off(outcomes: Sequence[Outcome]) -> list[tuple[float, float, float | None]]:
-    """For rising thresholds: the in-scope share refused, the accuracy on the rest, and recall."""
-    inside = sorted((o.prediction.familiarity, o.intent_right) for o in outcomes if o.in_scope)
-    scores, rights = np.array(inside).T
-    strangers = np.array([o.prediction.familiarity for o in outcomes if not o.in_scope])
-    points = []
-    for threshold in np.unique(np.quantile(scores, np.linspace(0, 0.3, 61), method="lower")):
-        kept = scores >= threshold
-        recall = float(np.mean(strangers < threshold)) if len(strangers) else None
-        points.append((1 - float(kept.mean()), float(rights[kept].mean()), recall))
-    return points
 
 
 def confusions(outcomes: Sequence[Outcome]) -> dict[tuple[str, str], list[Outcome]]:

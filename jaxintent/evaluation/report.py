@@ -25,6 +25,7 @@ def write_report(
     model: Any = None,
     examples: Sequence[Example] = (),
     title: str = "Evaluation",
+    note: str = "",
 ) -> None:
     """`model` adds the map and, with its training `examples`, each error's nearest ones."""
     folded = result if isinstance(result, CrossValidation) else None
@@ -32,7 +33,7 @@ def write_report(
     outcomes = evaluation.outcomes
     if folded:
         model, examples = folded.last_model, [outcome.example for outcome in outcomes]
-    errors = [o for o in outcomes if not o.frame_right or (o.in_scope and o.refused)]
+    errors = [o for o in outcomes if not (o.answer_right and o.frame_right)]
     errors.sort(key=lambda outcome: -outcome.prediction.label.confidence)
     nearest: list[Any] = [()] * len(errors)
     if model is not None and examples and errors:
@@ -45,6 +46,7 @@ def write_report(
     page = render_page(
         "report.html",
         title=title,
+        note=note,
         result=evaluation,
         folded=folded,
         headline=evaluation.headline(),
@@ -52,7 +54,6 @@ def write_report(
         confusions={pair: len(rows) for pair, rows in confusions.items()},
         pairs=[(*pair, len(rows), rows[:_PAIR_EXAMPLES]) for pair, rows in confused[:_PAIRS]],
         reliability=metrics.reliability(stated, np.array([o.intent_right for o in inside])),
-        trade_off=metrics.trade_off(outcomes),
         points=[] if model is None else text_map(model, outcomes),
         errors=list(zip(errors, nearest, strict=True)),
         pieces=_pieces,

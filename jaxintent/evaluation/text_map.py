@@ -15,7 +15,7 @@ MAX_POINTS = 2000
 
 def text_map(model: Any, outcomes: Sequence[Outcome]) -> list[tuple[Outcome, float, float]]:
     """Places from 0 to 1 for a random sample of the rows; none if too few differ."""
-    rows = np.random.default_rng(0).permutation(len(outcomes))[:MAX_POINTS]
+    rows = np.random.default_rng(0).permutation(len(outcomes))[:MAX_POINTS].tolist()
     shown = [outcomes[row] for row in rows]
     vectors = unit_rows(model.embed([outcome.example.text for outcome in shown]))
     if len(np.unique(vectors.round(4), axis=0)) < 5:

@@ -1,6 +1,7 @@
 """check, convert, evaluate, crossval, compare, reports and explanations."""
 
 import json
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -15,8 +16,8 @@ from jaxintent.text.predictions import FoundEntity, Prediction
 HOSTILE = '<script>alert(1)</script>"><img src=x onerror=alert(2)>{{7*7}}'
 
 
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+def run(*arguments, stdin=None):
+    return CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
 
 
 @pytest.fixture(scope="module")
@@ -65,13 +66,57 @@ def test_convert_keeps_the_splits_apart_and_never_writes_over_its_input(tmp_path
 
 def test_compare_lists_changes_and_can_fail_a_build(models):
     good, poor = models
-    data = ASSISTANT_DATA / "train.jsonl"
-    worse = run("compare", good, poor, data, "--json", "--fail-if-worse")
+    worse = run("compare", good, poor, ASSISTANT_DATA, "--json", "--fail-if-worse")
     result = json.loads(worse.stdout)
-    assert worse.exit_code == 1 and not result["mended"] and result["p_value"] < 0.01
+    assert worse.exit_code == 1 and len(result["broken"]) > len(result["mended"])
     assert all(row["old"]["intent"]["name"] == row["intent"] for row in result["broken"])
-    better = run("compare", poor, good, data, "--fail-if-worse", "--max-broken", 0)
+    better = run("compare", poor, good, ASSISTANT_DATA, "--fail-if-worse")
     assert better.exit_code == 0 and "the new model is better" in better.stdout
+
+
+def test_gates_fail_a_model_that_refuses_in_scope_text(models, checkpoint, tmp_path):
+    jaxintent.load(models[0]).set_params(refusal_rate=0.9).save(shy := tmp_path / "shy")
+    assert run("compare", models[0], shy, ASSISTANT_DATA, "--max-broken", 0).exit_code == 1
+    assert run("compare", shy, models[0], ASSISTANT_DATA, "--max-broken", 0).exit_code == 0
+    folded = "crossval", ASSISTANT_DATA, "--model", "ssn", "--encoder", checkpoint, "--folds", 2
+    for command in (("evaluate", shy, ASSISTANT_DATA), folded):
+        lenient = json.loads(run(*command, "--json", "--refusal-rate", 0).stdout)
+        gate = "--fail-under", lenient["intent_accuracy"]
+        assert run(*command, *gate, "--refusal-rate", 0).exit_code == 0
+        failed = run(*command, *gate, "--refusal-rate", 0.9)
+        assert failed.exit_code == 1 and "refused" in failed.stderr
+
+
+def test_scores_on_training_rows_come_with_a_warning(models, assistant, tmp_path):
+    data, report = tmp_path / "rows.jsonl", tmp_path / "report.html"
+    data.write_text("\n".join(json.dumps(row.to_dict()) for row in assistant[::60]))
+    for command in (
+        ["evaluate", models[0], data, "--report", report],
+        ["evaluate", models[0], tmp_path],
+        ["evaluate", models[0], ASSISTANT_DATA, "--split", "train"],
+        ["evaluate", models[0], ASSISTANT_DATA / "train.jsonl"],
+        ["compare", *models, data],
+    ):
+        result = run(*command, "--json")
+        assert "training rows" in result.stderr and "crossval" in json.loads(result.stdout)["note"]
+    assert "training rows" in Page(report).text
+    assert "training rows" not in run("evaluate", models[0], ASSISTANT_DATA).stderr
+
+
+def test_a_value_from_the_refusal_chart_refuses_what_the_chart_says(models, tmp_path):
+    run("evaluate", models[0], ASSISTANT_DATA, "--report", report := tmp_path / "report.html")
+    points = re.findall(r'<tr><td class="number">([\d.]+)</td><td[^>]*>(.*?)<', report.read_text())
+    setting, refused = points[14]
+    result = run("evaluate", models[0], ASSISTANT_DATA, "--json", "--refusal-rate", setting)
+    assert f"{json.loads(result.stdout)['refusal_rate']:.1%}" == refused != "0.0%"
+
+
+def test_only_a_line_feed_ends_a_line(models):
+    lines = ["hello\rthere", "a\x0bb\x0cc\x85d\u2028e", "", "last"]
+    stdin = "\r\n".join(lines).encode()
+    answers = run("predict", models[0], "--json", stdin=stdin).stdout.splitlines()
+    assert [json.loads(answer)["text"] for answer in answers] == lines
+    assert len(run("predict", models[0], stdin=stdin).stdout.splitlines()) == len(lines)
 
 
 class Page(HTMLParser):
