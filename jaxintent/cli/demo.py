@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from jaxintent.cli.models import KINDS, estimator
-from jaxintent.cli.summaries import headline, one_line
+from jaxintent.cli.scores import headline
+from jaxintent.cli.summaries import one_line
 from jaxintent.errors import InputError
 
 ASSISTANT_DATA = Path(__file__).parent.parent / "data" / "assistant"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from jaxintent.cli import summaries
+from jaxintent.cli import scores
 from jaxintent.cli.models import estimator, loaded, model_options
 from jaxintent.cli.options import (
     data_options,
@@ -88,7 +88,7 @@ def evaluate(
         fitted = fitted.remembering(EmbeddingCache(on_disk=False, reads_disk=True))
     result = metrics.evaluate(fitted, rows, out_of_scope)
     figures = result.to_dict() | {"note": note}
-    click.echo(json.dumps(figures) if as_json else summaries.evaluation(result))
+    click.echo(json.dumps(figures) if as_json else scores.evaluation(result))
     if report:
         from jaxintent.evaluation.report import write_report
 
@@ -116,7 +116,7 @@ def crossval(
     reading: Options,
     **settings: Any,
 ) -> None:
-    """Score DATA with models that each leave out a part of it."""
+    """Score DATA by k-fold cross-validation."""
     from jaxintent.io.datasets import read_with
 
     rows = read_with(reading, data, split)
@@ -124,7 +124,7 @@ def crossval(
     from jaxintent.evaluation.crossval import cross_validate
 
     result = cross_validate(estimator(language=reading.language, **settings), rows, folds)
-    click.echo(json.dumps(result.to_dict()) if as_json else summaries.cross_validation(result))
+    click.echo(json.dumps(result.to_dict()) if as_json else scores.cross_validation(result))
     if report:
         from jaxintent.evaluation.report import write_report
 
@@ -163,7 +163,7 @@ def compare(
 
     result = comparison.compare(loaded(old_model), loaded(new_model), rows, out_of_scope)
     figures = result.to_dict() | {"note": note}
-    click.echo(json.dumps(figures) if as_json else summaries.comparison(result))
+    click.echo(json.dumps(figures) if as_json else scores.comparison(result))
     too_many = max_broken is not None and len(result.broken) > max_broken
     if too_many or (fail_if_worse and result.is_worse()):
         click.echo(f"the new model breaks {len(result.broken):,} rows", err=True)

@@ -18,7 +18,6 @@ from jaxintent.text.examples import MAX_CHARACTERS, check_text
 
 if TYPE_CHECKING:
     from jaxintent.io.formats.reading import Options
-    from jaxintent.models.base import IntentClassifier
     from jaxintent.text.predictions import Prediction
 
 Reasons = dict[str, list[Any]]
@@ -31,7 +30,7 @@ _READ_BYTES, _LINES_AT_ONCE = 1 << 20, 8192
 @click.argument("texts", nargs=-1, metavar="[TEXT]...")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
 @click.option("--intents", metavar="A,B", help="Choose only among these intents.")
-@click.option("--explain", is_flag=True, help="Show the words that decided, and near --examples.")
+@click.option("--explain", is_flag=True, help="Show key words and the nearest --examples.")
 @examples_option
 @refusal_option
 @data_options
@@ -52,7 +51,7 @@ def predict(
     allowed = None if intents is None else [n.strip() for n in intents.split(",") if n.strip()]
     fitted.parse([], allowed)  # A wrong name is refused before any line is read.
     reasons = _explainer(fitted, examples, reading) if explain else lambda prediction: {}
-    show = _as_json if as_json else _for_people
+    show = _as_json if as_json else _as_text
     groups = [list(texts)] if texts else _arriving_lines(sys.stdin.buffer, reading.encoding)
     done = refused = 0
     for group in groups:
@@ -70,7 +69,7 @@ def predict(
 
 
 def _explainer(
-    model: IntentClassifier, examples: tuple[str, ...], reading: Options
+    model: Any, examples: tuple[str, ...], reading: Options
 ) -> Callable[[Prediction], Reasons]:
     from jaxintent.embeddings.sentences.cache import EmbeddingCache
     from jaxintent.evaluation.explanation import Neighbours, deciding_words
@@ -88,7 +87,7 @@ def _explainer(
     return reasons
 
 
-def _for_people(prediction: Prediction, reasons: Reasons) -> str:
+def _as_text(prediction: Prediction, reasons: Reasons) -> str:
     words = ", ".join(f"{word.text} {word.weight:+.1f}" for word in reasons.get("words", ()))
     lines = [f"  decided by: {words}"] if words else []
     for text, intent, similarity in reasons.get("neighbours", ()):
@@ -103,7 +102,7 @@ def _as_json(prediction: Prediction, reasons: Reasons) -> str:
 
 
 def _answers(
-    model: IntentClassifier, texts: list[str], intents: list[str] | None, unit: str, first: int
+    model: Any, texts: list[str], intents: list[str] | None, unit: str, first: int
 ) -> list[Prediction | InputError]:
     errors = {}
     for number, text in enumerate(texts, first):

@@ -59,7 +59,7 @@ def _run(
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     app = create_app(ServedModel(folder, refusal_rate), token, queue or QUEUE_TEXTS)
-    gc.freeze()  # The libraries' objects would otherwise be walked now and then, for 100 ms.
+    gc.freeze()  # A full garbage collection over the libraries' objects would pause for 100 ms.
     config = uvicorn.Config(
         app,
         access_log=False,  # A URL may hold the token.

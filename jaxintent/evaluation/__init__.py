@@ -1,1 +1,1 @@
-"""Metrics."""
+"""Metrics, cross-validation, model comparison, explanations and reports."""

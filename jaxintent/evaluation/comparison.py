@@ -1,11 +1,13 @@
-"""Two models on the same rows."""
+"""A paired comparison of two models on the same rows."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from scipy.stats import binomtest
+
 from jaxintent.embeddings.sentences.cache import EmbeddingCache
-from jaxintent.evaluation.metrics import Evaluation, Outcome, Parser, evaluate, paired_p_value
+from jaxintent.evaluation.metrics import Evaluation, Outcome, Parser, evaluate
 from jaxintent.text.examples import Dataset, Example
 
 
@@ -20,7 +22,9 @@ class Comparison:
 
     @property
     def p_value(self) -> float:
-        return paired_p_value(len(self.mended), len(self.broken))
+        """McNemar's exact test, two-sided."""
+        changed = len(self.mended) + len(self.broken)
+        return float(binomtest(len(self.mended), changed).pvalue) if changed else 1.0
 
     def is_worse(self, significance: float = 0.05) -> bool:
         return len(self.broken) > len(self.mended) and self.p_value <= significance

@@ -1,4 +1,4 @@
-"""Cross-validation: every row is answered once, by a model that never saw its text."""
+"""Stratified k-fold cross-validation, in which duplicate texts share a fold."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -21,16 +21,16 @@ _SUSPECT_CONFIDENCE = 0.8
 
 @dataclass(frozen=True)
 class CrossValidation:
-    evaluation: Evaluation  # of all the folds' answers together
+    evaluation: Evaluation  # pooled over the out-of-fold predictions
     fold_accuracies: list[float]
     fold_in_scope_accuracies: list[float]
-    rare_intents: dict[str, int]  # those with fewer distinct texts than there are folds
-    folds: np.ndarray = field(repr=False)  # each row's
+    rare_intents: dict[str, int]  # intents with fewer distinct texts than there are folds
+    folds: np.ndarray = field(repr=False)  # the fold that tested each row
     last_model: Any = field(repr=False)
 
     @property
     def suspects(self) -> list[Outcome]:
-        """Rows that are probably mislabelled: the model is sure of another intent. Surest first."""
+        """Likely label errors: rows confidently given another intent, most confident first."""
         wrong = (o for o in self.evaluation.outcomes if o.in_scope and not o.intent_right)
         sure = [
             outcome
@@ -45,9 +45,9 @@ class CrossValidation:
         if not self.rare_intents:
             return ""
         listed = ", ".join(f"{name} ({count})" for name, count in self.rare_intents.items())
-        note = f"Intents with fewer texts than folds are kept, and tested in some folds: {listed}."
+        note = f"Intents with fewer texts than folds are tested in only some folds: {listed}."
         if 1 in self.rare_intents.values():
-            note += " One with a single text is unknown to the fold that tests it: a wrong answer."
+            note += " An intent's only text counts as wrong, since its fold never learns it."
         return note
 
     def to_dict(self) -> dict[str, Any]:
@@ -97,7 +97,7 @@ def cross_validate(model: Any, data: Iterable[Example], folds: int = 5) -> Cross
 def _folds(
     forms: list[str], numbers: np.ndarray, intents: list[str], folds: int, seed: int
 ) -> np.ndarray:
-    """Each intent's distinct texts are dealt in turn, whatever the order of the rows."""
+    """Assigns each intent's distinct texts to folds in turn, independently of the row order."""
     labels = dict(sorted(zip(numbers.tolist(), intents, strict=True)))
     by_text = sorted(range(len(forms)), key=forms.__getitem__)
     order = sorted(np.random.default_rng(seed).permutation(by_text), key=labels.__getitem__)

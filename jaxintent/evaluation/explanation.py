@@ -1,24 +1,23 @@
-"""Why a model answered as it did: the words that decided, and the nearest examples."""
+"""Explains a prediction by leave-one-out word importance and by nearest neighbours."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxintent.embeddings.sentences.cache import EmbeddingCache
 from jaxintent.text.examples import Example
 from jaxintent.text.predictions import Prediction
 from jaxintent.text.tokens import Splitter, offsets
 from jaxintent.text.vectors import unit_rows
 
-_MAX_PARTS, _WORDS, _NEIGHBOURS, _BLOCK = 40, 5, 3, 512
+_MAX_CHUNKS, _WORDS, _NEIGHBOURS, _BLOCK = 40, 5, 3, 512
 
 
 class Evidence(NamedTuple):
     text: str
     start: int
     end: int
-    weight: float  # the log-odds that the intent loses without it
+    weight: float  # how far the intent's log-odds fall when these words are left out
 
 
 class Neighbour(NamedTuple):
@@ -28,16 +27,16 @@ class Neighbour(NamedTuple):
 
 
 def deciding_words(model: Any, prediction: Prediction) -> list[Evidence]:
-    """Each word is left out in turn; in a long text, each run of words. The weightiest first."""
+    """Ranks words by leave-one-out importance (occlusion). A long text is scored in chunks."""
     text = prediction.text
     if not (words := offsets(text, Splitter().split(text))):
         return []
-    runs = np.array_split(np.array(words), min(len(words), _MAX_PARTS))
-    spans = [(int(run[0, 0]), int(run[-1, 1])) for run in runs]
+    chunks = np.array_split(np.array(words), min(len(words), _MAX_CHUNKS))
+    spans = [(int(chunk[0, 0]), int(chunk[-1, 1])) for chunk in chunks]
     column = model.classes_.astype(str).tolist().index(prediction.label.name)
-    shares = model.predict_proba([text, *(text[:start] + text[end:] for start, end in spans)])
-    others = np.delete(shares, column, axis=1).sum(axis=1)
-    whole, *without = (np.log(shares[:, column] + 1e-12) - np.log(others + 1e-12)).tolist()
+    scores = model.predict_proba([text, *(text[:start] + text[end:] for start, end in spans)])
+    others = np.delete(scores, column, axis=1).sum(axis=1)
+    whole, *without = (np.log(scores[:, column] + 1e-12) - np.log(others + 1e-12)).tolist()
     found = [
         Evidence(text[a:b], a, b, whole - odds) for (a, b), odds in zip(spans, without, strict=True)
     ]
@@ -45,19 +44,17 @@ def deciding_words(model: Any, prediction: Prediction) -> list[Evidence]:
 
 
 class Neighbours:
-    """Finds the examples nearest to a text, by the cosine of the model's own vectors."""
+    """Finds the examples nearest to a text, by cosine similarity of the model's embeddings."""
 
-    def __init__(
-        self, model: Any, examples: Sequence[Example], cache: EmbeddingCache | None = None
-    ) -> None:
-        """The `cache` serves the examples alone, so that it does not grow with each question."""
+    def __init__(self, model: Any, examples: Sequence[Example], cache: Any = None) -> None:
+        """`cache` is an `EmbeddingCache` for the examples only, so queries do not make it grow."""
         self._model = model
         self._examples = list(dict.fromkeys((e.text, e.intent) for e in examples))
         embed = (model.remembering(cache) if cache else model).embed
         self._vectors = unit_rows(embed([text for text, _ in self._examples]))
 
-    def of(self, texts: Sequence[str], but_itself: bool = False) -> list[list[Neighbour]]:
-        found, count = [], min(_NEIGHBOURS + but_itself, len(self._examples))
+    def of(self, texts: Sequence[str], skip_self: bool = False) -> list[list[Neighbour]]:
+        found, count = [], min(_NEIGHBOURS + skip_self, len(self._examples))
         for first in range(0, len(texts), _BLOCK):
             some = texts[first : first + _BLOCK]
             cosines = unit_rows(self._model.embed(some)) @ self._vectors.T
@@ -66,5 +63,5 @@ class Neighbours:
                 near = [
                     Neighbour._make((*self._examples[at], min(float(row[at]), 1))) for at in best
                 ]
-                found.append([n for n in near if not (but_itself and n.text == text)][:_NEIGHBOURS])
+                found.append([n for n in near if not (skip_self and n.text == text)][:_NEIGHBOURS])
         return found

@@ -1,12 +1,13 @@
-"""Every metric. Scores are fractions, not percent."""
+"""Intent, slot, calibration and out-of-scope metrics. Scores are fractions, not percentages."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from scipy.stats import binomtest
+from sklearn.metrics import roc_auc_score
 
 from jaxintent.errors import InputError
 from jaxintent.evaluation.refusal_curve import RefusalPoint, refusal_curve
@@ -15,7 +16,6 @@ from jaxintent.text.examples import Dataset, Example, label_of, label_parts
 from jaxintent.text.predictions import FALLBACK_INTENT, FoundEntity, Prediction, outside_labels
 
 _CALIBRATION_BINS = 15
-_Z = 1.959964  # for 95%
 _RESAMPLES = 400
 _HEADLINE = {
     "intent_accuracy": "intent accuracy",
@@ -51,7 +51,7 @@ class Score:
 
 @dataclass(frozen=True)
 class OutOfScope:
-    """All but `auroc` are at the model's threshold."""
+    """Out-of-scope detection. `recall` and `in_scope_accuracy` are at the model's threshold."""
 
     examples: int
     auroc: float
@@ -60,13 +60,13 @@ class OutOfScope:
 
 
 class Outcome(NamedTuple):
-    """One row, judged. An out-of-scope row has the right intent if it is refused."""
+    """An example and its prediction. An out-of-scope row has the right intent if it is refused."""
 
     example: Example
     prediction: Prediction
     in_scope: bool
     intent_right: bool
-    slots: tuple[int, int, int]  # right, predicted, labelled
+    slots: tuple[int, int, int]  # the counts of correct, predicted and gold slots
 
     @property
     def refused(self) -> bool:
@@ -93,25 +93,25 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Out-of-scope rows count in `examples` and `out_of_scope` alone."""
+    """A model's scores. Out-of-scope rows count only in `examples` and `out_of_scope`."""
 
     examples: int
     intent_accuracy: float  # of the best real intent, refused or not, as papers report it
     in_scope_accuracy: float  # of the answer that the user gets, so a refusal is wrong
     intent_macro_f1: float
-    slot_f1: float | None  # None where there are no slots, labelled or found
+    slot_f1: float | None  # None if no slot is labelled or predicted
     frame_accuracy: float
     calibration_error: float
     refusal_rate: float
     per_intent: dict[str, Score]
     per_slot: dict[str, Score]
-    intervals: dict[str, Interval]  # 95%
+    intervals: dict[str, Interval]  # 95% confidence intervals
     out_of_scope: OutOfScope | None
     outcomes: Sequence[Outcome] = field(repr=False, compare=False)
     refusal_curve: Sequence[RefusalPoint] = field(repr=False, compare=False)
 
     def headline(self) -> list[tuple[str, float, Interval | None]]:
-        """The main figures, under the names that people read, with their intervals."""
+        """Returns the display name, value and confidence interval of each main metric."""
         figures = self.to_dict()
         figures |= figures.get("out_of_scope", {})
         shown = ((key, name) for key, name in _HEADLINE.items() if figures.get(key) is not None)
@@ -129,7 +129,7 @@ class Evaluation:
 def evaluate(model: Parser, data: Iterable[Example], out_of_scope: str | None = None) -> Evaluation:
     """Scores a model. A label that it never learned counts as a wrong answer.
 
-    Rows labelled `nlu_fallback` or `out_of_scope`, by default the model's own, are to be refused.
+    It should refuse rows labelled `nlu_fallback` or `out_of_scope` (by default, its own label).
     """
     examples = Dataset(data)
     label = getattr(model, "out_of_scope", None) if out_of_scope is None else out_of_scope
@@ -153,15 +153,13 @@ def score_predictions(
             refused = prediction.names[0] == FALLBACK_INTENT
             outcomes.append(Outcome(example, prediction, False, refused, (0, 0, 0)))
             continue
-        # LUIS leaves its lists and patterns unlabelled, so what they alone find is no error.
+        # LUIS does not label list and pattern entities, so they never count as false positives.
         gold = set(example.slots())
         found = {slot for e in prediction.entities if (slot := _slot(e)) in gold or not e.direct}
         gold_slots |= {(label_parts(slot[2])[0], row, slot) for slot in gold}
         found_slots |= {(label_parts(slot[2])[0], row, slot) for slot in found}
-        right, counts = (
-            prediction.label.name == example.intent,
-            (len(gold & found), len(found), len(gold)),
-        )
+        right = prediction.label.name == example.intent
+        counts = len(gold & found), len(found), len(gold)
         outcomes.append(Outcome(example, prediction, True, right, counts))
     if not (inside := [outcome for outcome in outcomes if outcome.in_scope]):
         raise InputError("every example is out of scope; add some that are in scope")
@@ -199,28 +197,26 @@ def score_predictions(
 
 
 def wilson_interval(successes: np.ndarray) -> Interval:
-    count, share = len(successes), float(successes.mean())
-    middle = share + _Z**2 / (2 * count)
-    half = _Z * math.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2)
-    scale = 1 + _Z**2 / count
-    return min(max((middle - half) / scale, 0), share), max(min((middle + half) / scale, 1), share)
+    """The 95% Wilson score interval of the share of true values."""
+    low, high = binomtest(int(successes.sum()), len(successes)).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def calibration_error(confidences: np.ndarray, right: np.ndarray) -> float:
-    """The mean gap between confidence and accuracy, over bins of equal width."""
+    """Expected calibration error (ECE): the mean gap between confidence and accuracy, by bin."""
     bins = reliability(confidences, right)
     return sum(count * abs(stated - found) for count, stated, found in bins) / len(right)
 
 
 def reliability(confidences: np.ndarray, right: np.ndarray) -> list[tuple[int, float, float]]:
-    """The rows, mean confidence and accuracy of each bin that has any."""
+    """A reliability diagram: the size, mean confidence and accuracy of each non-empty bin."""
     bins = np.minimum(confidences * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     members = (bins == number for number in np.unique(bins))
     return [(int(m.sum()), float(confidences[m].mean()), float(right[m].mean())) for m in members]
 
 
 def confusions(outcomes: Sequence[Outcome]) -> dict[tuple[str, str], list[Outcome]]:
-    """The rows in scope, by their label and their answer. The largest group is first."""
+    """Groups the in-scope rows by gold and predicted intent, with the largest group first."""
     groups = defaultdict(list)
     for outcome in outcomes:
         if outcome.in_scope:
@@ -228,26 +224,17 @@ def confusions(outcomes: Sequence[Outcome]) -> dict[tuple[str, str], list[Outcom
     return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
 
 
-def paired_p_value(mended: int, broken: int) -> float:
-    """McNemar's exact test, two-sided."""
-    from scipy.special import bdtr
-
-    return min(2 * float(bdtr(min(mended, broken), mended + broken, 0.5)), 1.0)
-
-
 def _out_of_scope(outcomes: Sequence[Outcome], answered_right: np.ndarray) -> OutOfScope | None:
     if not (outside := [outcome for outcome in outcomes if not outcome.in_scope]):
         return None
-    inside = np.sort([o.prediction.familiarity for o in outcomes if o.in_scope])
-    scores = [outcome.prediction.familiarity for outcome in outside]
-    beaten = (inside.searchsorted(scores, "left") + inside.searchsorted(scores, "right")) / 2
+    in_scope, scores = zip(*((o.in_scope, o.prediction.familiarity) for o in outcomes), strict=True)
+    auroc = float(roc_auc_score(in_scope, scores))
     recall = float(np.mean([outcome.refused for outcome in outside]))
-    auroc = 1 - float(beaten.mean()) / len(inside)
     return OutOfScope(len(outside), auroc, recall, float(answered_right.mean()))
 
 
 def _f1_interval(slots: np.ndarray) -> Interval:
-    """A bootstrap over rows."""
+    """The 95% percentile bootstrap interval of micro F1. Equal rows are grouped, for speed."""
     kinds, counts = np.unique(slots, axis=0, return_counts=True)
     draws = np.random.default_rng(0).multinomial(len(slots), counts / len(slots), _RESAMPLES)
     right, found, gold = (draws @ kinds).T
@@ -260,7 +247,7 @@ def _slot(found: FoundEntity) -> tuple[int, int, str]:
 
 
 def _per_label(gold: set[Any], found: set[Any]) -> dict[str, Score]:
-    """Scores of items whose first field is their label."""
+    """Precision, recall and F1 for each label. An item is a tuple that starts with its label."""
     counts: list[Counter[Hashable]] = [
         Counter(item[0] for item in items) for items in (gold & found, found, gold)
     ]

@@ -1,4 +1,4 @@
-"""One HTML file that shows an evaluation. It needs no network, and computes no metric."""
+"""Writes an evaluation as one self-contained HTML file."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -27,7 +27,7 @@ def write_report(
     title: str = "Evaluation",
     note: str = "",
 ) -> None:
-    """`model` adds the map and, with its training `examples`, each error's nearest ones."""
+    """`model` adds a t-SNE map, and its training `examples` add each error's nearest neighbours."""
     folded = result if isinstance(result, CrossValidation) else None
     evaluation = result.evaluation if isinstance(result, CrossValidation) else result
     outcomes = evaluation.outcomes
@@ -38,7 +38,7 @@ def write_report(
     nearest: list[Any] = [()] * len(errors)
     if model is not None and examples and errors:
         texts = [outcome.example.text for outcome in errors]
-        nearest = Neighbours(model, examples).of(texts, but_itself=bool(folded))
+        nearest = Neighbours(model, examples).of(texts, skip_self=bool(folded))
 
     inside, confusions = [o for o in outcomes if o.in_scope], metrics.confusions(outcomes)
     confused = [(pair, rows) for pair, rows in confusions.items() if pair[0] != pair[1]]
@@ -56,14 +56,14 @@ def write_report(
         reliability=metrics.reliability(stated, np.array([o.intent_right for o in inside])),
         points=[] if model is None else text_map(model, outcomes),
         errors=list(zip(errors, nearest, strict=True)),
-        pieces=_pieces,
+        segments=_segments,
     )
     with replacing(Path(path)) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
-def _pieces(text: str, entities: Iterable[Any]) -> list[tuple[str, bool, list[str]]]:
-    """The text cut at its entities' edges: each piece, whether it is in one, and which end."""
+def _segments(text: str, entities: Iterable[Any]) -> list[tuple[str, bool, list[str]]]:
+    """Cuts at entity boundaries, giving (segment, is in an entity, entities that end there)."""
     spans = [(entity.start, entity.end, title_of(entity)) for entity in entities]
     edges = sorted({0, len(text), *(edge for span in spans for edge in span[:2])})
     return [

@@ -1,4 +1,4 @@
-"""Word vectors against people's judgements of similarity, such as SimLex-999."""
+"""Scores word vectors on a word similarity benchmark, such as SimLex-999."""
 
 from collections.abc import Sequence
 

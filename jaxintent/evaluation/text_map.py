@@ -14,7 +14,7 @@ MAX_POINTS = 2000
 
 
 def text_map(model: Any, outcomes: Sequence[Outcome]) -> list[tuple[Outcome, float, float]]:
-    """Places from 0 to 1 for a random sample of the rows; none if too few differ."""
+    """Returns x and y from 0 to 1 for a sample of the rows, or nothing if too few are distinct."""
     rows = np.random.default_rng(0).permutation(len(outcomes))[:MAX_POINTS].tolist()
     shown = [outcomes[row] for row in rows]
     vectors = unit_rows(model.embed([outcome.example.text for outcome in shown]))
@@ -22,6 +22,6 @@ def text_map(model: Any, outcomes: Sequence[Outcome]) -> list[tuple[Outcome, flo
         return []
     reduced = PCA(min(50, *vectors.shape), random_state=0).fit_transform(vectors)
     tsne = TSNE(perplexity=min(30, len(rows) / 4), max_iter=400, angle=0.7, random_state=0)
-    places = tsne.fit_transform(reduced)
-    places = (places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9)
-    return [(outcome, x, y) for outcome, (x, y) in zip(shown, places.tolist(), strict=True)]
+    points = tsne.fit_transform(reduced)
+    points = (points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-9)
+    return [(outcome, x, y) for outcome, (x, y) in zip(shown, points.tolist(), strict=True)]

@@ -1,4 +1,4 @@
-"""The routes."""
+"""The HTTP routes, with their authentication and error responses."""
 
 import asyncio
 import hmac
@@ -34,11 +34,11 @@ _BODY_SECONDS, _WATCH_SECONDS = 20, 0.5
 
 
 class RefusedError(Exception):
-    """A status and a message."""
+    """Refuses a request. Its arguments are the HTTP status and the message."""
 
 
 def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE_TEXTS) -> FastAPI:
-    """With a `token`, every route that shows the model or its use asks for it."""
+    """With a `token`, the parse, status and metrics routes require it."""
 
     def parse(texts: list[str], intents: Intents) -> list[orjson.Fragment]:
         predictions = served.current.model.parse(texts, intents)
@@ -79,7 +79,7 @@ def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE
         parsed = iter(await _while_connected(request, batcher.submit(plain, for_model)))
         return [button.to_dict() if button else next(parsed) for button in buttons]
 
-    # FastAPI's own pages of docs load their scripts from another host.
+    # FastAPI's documentation pages are off, because they load scripts from another host.
     app = FastAPI(
         title="jaxintent", version=release, lifespan=lifespan, docs_url=None, redoc_url=None
     )
@@ -129,7 +129,7 @@ def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE
 
     @app.get("/ready")
     async def ready() -> Response:
-        """The port opens only once the model is compiled. A full queue is not ready."""
+        """Gives 503 while a queue is full. The port opens only once the model is compiled."""
         return _busy() if max(batcher.admitted) >= queue else _json({"status": "ready"})
 
     @app.get("/", include_in_schema=False)

@@ -53,7 +53,7 @@ class Error(BaseModel):
 
 
 def documented(request: type[BaseModel], answer: Any) -> dict[str, Any]:
-    """A route's options. Its body is read by hand, since Rasa's clients send no content type."""
+    """OpenAPI options for a route that reads its own body, as Rasa may send no content type."""
     content = {"application/json": {"schema": request.model_json_schema()}}
     errors = {status: {"model": Error} for status in (400, 401, 413, 503)}
     return {

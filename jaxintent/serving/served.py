@@ -1,4 +1,4 @@
-"""The model in service, and its replacement when its folder changes."""
+"""Holds the served model, and hot-reloads it when its folder changes."""
 
 import logging
 from pathlib import Path
@@ -18,7 +18,7 @@ class Loaded(NamedTuple):
 
 
 class ServedModel:
-    """`current` is always a whole model with everything compiled."""
+    """`current` is replaced only by a model that is fully loaded and compiled."""
 
     def __init__(self, folder: Path, refusal_rate: float | None = None) -> None:
         self.folder, self._refusal_rate = folder, refusal_rate
@@ -26,7 +26,7 @@ class ServedModel:
         self.current = self._load()
 
     def refresh(self) -> bool | None:
-        """Whether a changed folder could be loaded; None if nothing changed."""
+        """Reloads a changed folder. Returns whether that worked, or None if nothing changed."""
         if (state := self._state()) == self._seen:
             return None
         self._seen = state
@@ -34,7 +34,7 @@ class ServedModel:
             if model_id(self.folder) == self.current.id:
                 return None
             self.current = self._load()
-        except Exception as error:  # Nothing in a new folder may stop the old model.
+        except Exception as error:  # After any failure, the old one keeps serving.
             log.warning("The new model was not loaded, and the old one stays: %s", error)
             return False
         log.info("Now serving the model %s", self.current.id)
@@ -53,7 +53,7 @@ class ServedModel:
         return Loaded(model, name, PayloadReader(model))
 
     def _state(self) -> object:
-        """It changes as each file arrives, so a copy that was half done is tried again."""
+        """Fingerprints every file, so a half-finished copy is retried as more files arrive."""
         try:
             files = [self.folder / MANIFEST, *sorted(self.folder.glob("[!.]*"))]
             return [(s.st_ino, s.st_size, s.st_mtime_ns) for s in map(Path.stat, files)]

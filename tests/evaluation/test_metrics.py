@@ -50,6 +50,13 @@ def test_a_frame_needs_the_intent_and_every_slot():
     assert (result.intent_accuracy, result.frame_accuracy) == (0.75, 0.25)
 
 
+def test_auroc_counts_a_tie_as_half():
+    rows = [("play", 0.9), ("play", 0.5), ("nlu_fallback", 0.5), ("nlu_fallback", 0.1)]
+    predictions = [Prediction(TEXT, ("play",), (1.0,), [], score) for _, score in rows]
+    result = score_predictions([Example(TEXT, intent) for intent, _ in rows], predictions)
+    assert result.out_of_scope.auroc == 3.5 / 4
+
+
 def test_calibration_error():
     confidences, right = np.array([1.0, 1.0, 0.5, 0.5]), np.array([True, False, True, False])
     assert calibration_error(confidences, right) == 0.25

@@ -35,6 +35,7 @@ def test_a_refusal_breaks_a_row_even_if_its_slots_were_already_wrong():
     result = jaxintent.compare(Refusing(), Refusing(*(row.text for row in rows)), rows)
     assert [old.example for old, _ in result.broken] == rows[:2]
     assert [old.example for old, _ in result.mended] == rows[2:]
+    assert result.p_value == jaxintent.compare(Refusing(), Refusing(), rows).p_value == 1
 
 
 def test_the_out_of_scope_label_covers_its_retrieval_intents():
