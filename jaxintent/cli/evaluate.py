@@ -172,13 +172,12 @@ def compare(
 
 def _test_rows(data: str, split: str | None, reading: Options) -> tuple[Dataset, str]:
     """Reads the rows to score. If they may be training rows, it warns and returns the warning."""
-    from jaxintent.io.datasets import DataSource, gather, warn_of_left_out
-    from jaxintent.io.formats.reading import SPLIT_WORDS
+    from jaxintent.io.datasets import DataSource, gather, split_named, warn_of_left_out
 
     source = DataSource(data, reading)
     rows, cause = gather([source], split, "test"), ""
     warn_of_left_out([source])
-    if split and SPLIT_WORDS.get(split.lower()) == "train":
+    if split and split_named(split) == "train":
         cause = "These are the training rows"
     elif source.splits.isdisjoint({"test", "valid"}):
         cause = f"{data} has no test split, so these may be the training rows"

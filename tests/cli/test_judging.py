@@ -100,7 +100,8 @@ def test_scores_on_training_rows_come_with_a_warning(models, assistant, tmp_path
         result = run(*command, "--json")
         assert "training rows" in result.stderr and "crossval" in json.loads(result.stdout)["note"]
     assert "training rows" in Page(report).text
-    assert "training rows" not in run("evaluate", models[0], ASSISTANT_DATA).stderr
+    for held_out in (ASSISTANT_DATA, ASSISTANT_DATA / "test.jsonl"):
+        assert json.loads(run("evaluate", models[0], held_out, "--json").stdout)["note"] == ""
 
 
 def test_a_value_from_the_refusal_chart_refuses_what_the_chart_says(models, tmp_path):
