@@ -52,15 +52,13 @@ def check(
     errors = sum(row["level"] == "error" for row in rows)
     if as_json:
         totals = {"examples": sum(sizes.values()), "splits": sizes}
-        click.echo(
-            json.dumps(totals | {"intents": intents, "entities": entities, "findings": rows})
-        )
+        labels = {"intents": intents, "entities": entities}
+        click.echo(json.dumps(totals | labels | {"findings": rows}))
     else:
         for title, counted in (("split", sizes), ("intent", intents), ("entity", entities)):
             if counted:
-                click.echo(
-                    table([title, "count"], [(n, f"{c:,}") for n, c in counted.items()]) + "\n"
-                )
+                cells = [(name, f"{count:,}") for name, count in counted.items()]
+                click.echo(table([title, "count"], cells) + "\n")
         for kind, same in groupby(zip(findings, rows, strict=True), lambda pair: pair[0].kind):
             lines = [f"{f.place}: {row['level']}: {kind}: {f.message}" for f, row in same]
             if more := len(lines[_SHOWN_OF_A_KIND:]):

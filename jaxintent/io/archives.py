@@ -1,4 +1,4 @@
-"""Files read in place, whether plain, gzipped or inside a zip."""
+"""Opens a plain file, a gzipped file or a member of a zip, without unpacking it to disk."""
 
 import gzip
 import zlib
@@ -15,7 +15,7 @@ BUFFER_BYTES = 1 << 20
 
 
 class Opened(NamedTuple):
-    """The unpacked bytes, with the suffix and, where it is known, the size that they have."""
+    """A stream of unpacked bytes, with the unpacked file's suffix and its size if that is known."""
 
     stream: BufferedReader
     suffix: str
@@ -45,7 +45,7 @@ def reading_errors(path: object) -> Iterator[None]:
 
 @contextmanager
 def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIOWrapper]:
-    """As `open_unpacked`, for text, by default UTF-8."""
+    """Opens the same paths as `open_unpacked`, as text. The default encoding is UTF-8."""
     with (
         open_unpacked(path) as opened,
         TextIOWrapper(opened.stream, encoding or "utf-8-sig") as text,
@@ -53,13 +53,12 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIOWrapper
         try:
             yield text
         except UnicodeError:
-            raise InputError(
-                f"this is not {encoding or 'UTF-8'} text; save it as UTF-8", path
-            ) from None
+            cause = f"this is not {encoding or 'UTF-8'} text; save it as UTF-8"
+            raise InputError(cause, path) from None
 
 
 def enclosing_zip(path: Path) -> Path | None:
-    """The zip file that `path` is, or leads into."""
+    """Returns the zip file that `path` names or lies inside, if there is one."""
     zips = (each for each in (path, *path.parents) if each.suffix.lower() == ".zip")
     return next((each for each in zips if each.is_file()), None)
 
@@ -76,7 +75,8 @@ def _open(path: Path, stack: ExitStack) -> tuple[Any, str, int | None]:
 
 
 def _member(archive: ZipFile, archive_path: Path, path: Path) -> ZipInfo:
-    files = {info.filename: info for info in archive.infolist() if _is_content(info)}
+    members = (info for info in archive.infolist() if not info.filename.startswith("__MACOSX/"))
+    files = {info.filename: info for info in members if not info.is_dir()}
     name = path.relative_to(archive_path).as_posix()
     if name in files:
         return files[name]
@@ -86,7 +86,3 @@ def _member(archive: ZipFile, archive_path: Path, path: Path) -> ZipInfo:
         return next(iter(files.values()))
     example = archive_path / next(iter(files))
     raise InputError(f"the archive holds {', '.join(files)}; name one, as in {example}", path)
-
-
-def _is_content(info: ZipInfo) -> bool:
-    return not (info.is_dir() or info.filename.startswith("__MACOSX/"))

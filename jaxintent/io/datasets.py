@@ -9,7 +9,7 @@ from pathlib import Path
 from jaxintent.errors import DataWarning, InputError
 from jaxintent.io.folders import Part, find_parts, stem
 from jaxintent.io.formats.reading import Options, Reading, complete_examples, definitions_from
-from jaxintent.io.formats.recognise import reader_of
+from jaxintent.io.formats.recognise import format_of
 from jaxintent.io.lines import numbered_lines
 from jaxintent.io.splits import SPLIT_WORDS, SPLITS, Mark, rank
 from jaxintent.text.examples import Dataset, Example
@@ -99,7 +99,8 @@ def gather(sources: Sequence[DataSource], split: str | None, default: str = "tra
     selection = select(sources, wanted) or _undivided(sources, split, wanted)
     examples = [example for _, rows in selection for example in rows]
     for source in sources:
-        if len(source.readings) > len(source.parts) and all(r.is_empty for r in source.readings):
+        is_read = len(source.readings) > len(source.parts) > 0
+        if is_read and all(reading.is_empty for reading in source.readings):
             raise InputError("there are no examples here", source.path)
     if not examples and not any(part.reading.faults for part, _ in selection):
         raise InputError("there are no examples here", sources[0].path)
@@ -111,13 +112,10 @@ def gather(sources: Sequence[DataSource], split: str | None, default: str = "tra
 
 def gather_splits(sources: Sequence[DataSource]) -> dict[str, Dataset]:
     """Returns those of train, valid and test that have rows."""
-    present = {split or "train" for source in sources for split in source.splits}
     for source in sources:
         for name in sorted(source.splits - {"", *SPLITS}):
             source.notes.leave_out(f"the split {name!r}; name its folder to use it", source.path)
-    names = [
-        name for name in SPLITS if name in present and any(r for _, r in select(sources, name))
-    ]
+    names = [name for name in SPLITS if any(rows for _, rows in select(sources, name))]
     return {name: gather(sources, name) for name in names or ["train"]}
 
 
@@ -135,7 +133,7 @@ def _undivided(sources: Sequence[DataSource], split: str | None, wanted: str) ->
     else:
         whole = present == {""} and given and all(len(source.parts) == 1 for source in sources)
     named = [part for part in parts if whole or (not part.mark.split and stem(part.file) == split)]
-    if not named:
+    if parts and not named:
         names = ", ".join(sorted({name or "train" for name in present}))
         cause = f"there is no {wanted!r} split here, only {names}; --split chooses another"
         raise InputError(cause, sources[0].path)
@@ -195,7 +193,7 @@ def warn_of_left_out(sources: Iterable[DataSource]) -> None:
 def read_texts(source: Source) -> list[str]:
     """Returns a data set's training texts, or the lines of any other file."""
     path = Path(source)
-    if path.is_dir() or reader_of(path):
+    if path.is_dir() or format_of(path):
         return read_dataset(path).texts
     return [line for _, line in numbered_lines(path)]
 

@@ -8,23 +8,22 @@ from functools import cached_property
 from pathlib import Path
 
 from jaxintent.errors import InputError
-from jaxintent.io.formats.rasa_project import Project, is_project, is_project_data
+from jaxintent.io.formats.rasa_project import Project, has_project_data, is_project, is_project_data
 from jaxintent.io.formats.reading import (
-    MAX_FOLDER_DEPTH,
     File,
+    Format,
     Options,
-    Reader,
     Reading,
     children,
     extension,
     open_zip,
 )
-from jaxintent.io.formats.recognise import FORMATS, looks_like_data, reader_of
-from jaxintent.io.formats.tables import read_csv
+from jaxintent.io.formats.recognise import EXPECTED, UNKNOWN, format_of
+from jaxintent.io.formats.tables import CSV
 from jaxintent.io.splits import Mark, combine, mark_of
 from jaxintent.text.examples import Example
 
-_BOT_FILES = "yml", "yaml", "json"
+_MAX_DEPTH = 6
 _UNREAD = "xls", "ods", "numbers", "lu", "parquet", "zip", "gz", "txt", "conll"
 
 
@@ -33,14 +32,16 @@ class Part:
     """One data file, or one folder that a format reads as a whole. It is read on first use."""
 
     file: File
-    reader: Reader
+    format: Format
     mark: Mark
     options: Options
     given: bool = False  # Its mark, if any, comes from the path that the user gave.
 
     @cached_property
     def reading(self) -> Reading:
-        self.reader(self.file, reading := Reading(self.options))
+        self.format.read(self.file, reading := Reading(self.options))
+        if reading.is_empty and not (reading.waiting or reading.left_out):
+            reading.leave_out("a file with no examples", self.file)
         return reading
 
     def rows(self) -> Iterator[tuple[Mark, list[Example]]]:
@@ -59,7 +60,7 @@ def find_parts(path: Path, notes: Reading, beside: Sequence[Path] = ()) -> list[
     source: File = path
     if path.is_file() and extension(path) == "zip":
         source = zipfile.Path(open_zip(path))
-        while len(inside := children(source)) == 1 and inside[0].is_dir() and not reader_of(source):
+        while len(inside := children(source)) == 1 and inside[0].is_dir() and not format_of(source):
             source = inside[0]
     project = Project(notes)
     if is_project_data(path):
@@ -70,13 +71,14 @@ def find_parts(path: Path, notes: Reading, beside: Sequence[Path] = ()) -> list[
     if project.training:
         return list(_in_project(project, path))
 
-    if reader := read_csv if path.is_file() and extension(path) == "txt" else reader_of(source):
-        parts = [Part(source, reader, Mark(), notes.options)]
-    else:
-        parts = _without_unmarked(list(_walk(source, Mark(), notes)), notes)
-    if not parts:
+    found = CSV if path.is_file() and extension(path) == "txt" else format_of(source)
+    if found is UNKNOWN and beside:  # `data/*.yml` also names a bot's stories and rules.
+        notes.leave_out("a file with no NLU data", path)
+        return []
+    parts = [Part(source, found, Mark(), notes.options)] if found else _walk(source, Mark(), notes)
+    if not (parts := _without_unmarked(list(parts), notes)):
         passed = "".join(f"; {place}: left out {what}" for place, what in notes.left_out[-1:])
-        raise InputError(f"found no data; expected {FORMATS}{passed}", path)
+        raise InputError(f"found no data; {EXPECTED}{passed}", path)
     if not any(part.mark.split and not part.mark.guessed for part in parts):
         given = _given_mark(path, beside)
         for part in parts:
@@ -94,38 +96,35 @@ def _in_project(project: Project, path: File) -> Iterator[Part]:
         notes.leave_out("the project's stories, rules, responses and pipeline", path)
     for file in project.others:
         notes.leave_out("a file with no Rasa NLU data", file)
-    for file in project.training:
-        if reader := reader_of(file):
-            yield Part(file, reader, Mark(), notes.options)
+    yield from (Part(file, found, Mark(), notes.options) for file, found in project.training)
     for folder in project.tests:
         yield from _walk(folder, Mark("test"), notes)
 
 
 def _walk(folder: File, outer: Mark, notes: Reading, depth: int = 0) -> Iterator[Part]:
-    """`depth` counts from a subfolder that is named for no split. There only bots' files count."""
+    """`depth` counts the levels inside a subfolder of no split, where only bots' files are read."""
     siblings = children(folder) if folder.is_dir() else []
     for child in siblings:
         own = _mark(child, siblings)
-        mark, reader = combine(outer, own), reader_of(child)
-        if reader is None and child.is_dir():
-            if child.name == "train_test_split" or depth >= MAX_FOLDER_DEPTH:
+        mark, found = combine(outer, own), format_of(child)
+        if found is None and child.is_dir():
+            if child.name == "train_test_split" or depth >= _MAX_DEPTH:
                 notes.leave_out("this subfolder; name it to use it", child)
-            elif is_project(child) and (project := Project(notes).add(child)).training:
-                yield from (
-                    replace(p, mark=combine(outer, p.mark)) for p in _in_project(project, child)
-                )
+            elif has_project_data(child) and (project := Project(notes).add(child)).training:
+                for part in _in_project(project, child):
+                    yield replace(part, mark=combine(outer, part.mark))
             elif child.name != "node_modules" and not (child / "pyvenv.cfg").exists():
                 yield from _walk(child, mark, notes, depth + bool(depth or not own.split))
-        elif reader is None:
+        elif found is None:
             if extension(child) in _UNREAD or child.name == "nlu.md":
                 notes.leave_out("a file in a form that is not read from a folder", child)
-        elif not looks_like_data(child, bots_only=False):
+        elif found is UNKNOWN:
             if not depth or extension(child) != "json":
                 notes.leave_out("a file with no NLU data", child)
-        elif depth and not (extension(child) in _BOT_FILES and looks_like_data(child, True)):
+        elif depth and not found.is_bot:
             notes.leave_out("this subfolder's data; name it to use it", folder)
         else:
-            yield Part(child, reader, mark, notes.options)
+            yield Part(child, found, mark, notes.options)
 
 
 def _without_unmarked(parts: list[Part], notes: Reading) -> list[Part]:

@@ -1,4 +1,4 @@
-"""What a bot declares beside its examples."""
+"""What a bot declares beside its examples: gazetteers, synonyms, patterns and intents."""
 
 import math
 from contextlib import suppress
@@ -35,7 +35,7 @@ def checked_strictness(value: Any, place: str) -> float:
 
 
 class Synonym(NamedTuple):
-    """Each of `texts` stands for `value`. With no `entity`, the examples show which it is for."""
+    """Each of `texts` means `value`. With no `entity`, its type is inferred from the examples."""
 
     value: Any
     texts: tuple[str, ...]
@@ -52,7 +52,7 @@ class Pattern:
     place: str = field(default="", compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        # Compiling writes out each repeat that is required.
+        # The regex compiler unrolls required repeats, so nested ones can exhaust memory.
         repeats = [(group, int(count)) for group, count in _LEAST_REPEATS.findall(self.pattern)]
         nested = math.prod(count or 1 for group, count in repeats if group)
         if nested * max([1, *(count for group, count in repeats if not group)]) > MAX_PATTERN_SIZE:
@@ -96,10 +96,10 @@ class Definitions:
 
     @property
     def finds_entities(self) -> bool:
-        """Whether something here gives entities with no example of them."""
+        """Whether a direct gazetteer or pattern finds entities without any annotated example."""
         return any(rule.direct for rules in (self.lookups, self.patterns) for rule in rules)
 
 
 def definitions_of(data: object) -> Definitions:
-    """A data set's. Plain lists of examples have none."""
+    """Returns a data set's definitions. A plain list of examples has empty ones."""
     return getattr(data, "definitions", None) or Definitions()

@@ -1,4 +1,4 @@
-"""What is wrong or doubtful in labelled data."""
+"""The checks of `jaxintent check`: label conflicts, leaks between splits and doubtful spans."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -24,13 +24,8 @@ class Finding(NamedTuple):
         match = regex.fullmatch(r"(.*):(\d+)", self.place)
         file, line = (match[1], int(match[2])) if match else (self.place, None)
         level = "error" if self.kind in ERRORS else "warning"
-        return {
-            "kind": self.kind,
-            "level": level,
-            "file": file,
-            "line": line,
-            "message": self.message,
-        }
+        location = {"file": file, "line": line}
+        return {"kind": self.kind, "level": level, **location, "message": self.message}
 
 
 def find_faults(
@@ -45,16 +40,17 @@ def find_faults(
     by_form = {name: _grouped(rows, lambda e: plain_form(e.text)) for name, rows in splits.items()}
     for groups in by_form.values():
         for same in groups.values():
-            yield from _repeats(same)
+            yield from _duplicates(same)
     for example in everything:
         if example.entities:
-            yield from _spans(example)
+            yield from _span_faults(example)
     for intent, rows in _grouped(splits.get("train", ()), lambda e: e.intent).items():
         if len(rows) < RARE and intent not in outside:
             message = f"the intent {intent!r} has only {len(rows)} of the {RARE} examples advised"
             yield Finding("rare_intent", rows[0].place, message)
-    yield from _similar("intent", ((e.intent, e.place) for e in everything))
-    yield from _similar("entity", ((x.entity, e.place) for e in everything for x in e.entities))
+    yield from _similar_labels("intent", ((e.intent, e.place) for e in everything))
+    types = ((entity.entity, e.place) for e in everything for entity in e.entities)
+    yield from _similar_labels("entity", types)
     if trained := by_form.get("train"):
         known = {example.intent for example in splits["train"]} | set(outside)
         for name in sorted(splits.keys() - {"train"}):
@@ -70,14 +66,14 @@ def find_faults(
 
 
 def counts(examples: Iterable[Example]) -> tuple[dict[str, int], dict[str, int]]:
-    """Of each intent and each entity type, the commonest first."""
+    """Counts each intent and each entity type, and lists the commonest first."""
     rows = list(examples)
     intents = Counter(example.intent for example in rows)
     entities = Counter(entity.entity for example in rows for entity in example.entities)
     return dict(intents.most_common()), dict(entities.most_common())
 
 
-def _repeats(same: list[Example]) -> Iterator[Finding]:
+def _duplicates(same: list[Example]) -> Iterator[Finding]:
     firsts = {same[0].intent: same[0]}
     for example in same[1:]:
         first = firsts.setdefault(example.intent, example)
@@ -91,7 +87,7 @@ def _repeats(same: list[Example]) -> Iterator[Finding]:
             yield Finding("duplicate", example.place, f"{example.text[:80]!r} {message}")
 
 
-def _spans(example: Example) -> Iterator[Finding]:
+def _span_faults(example: Example) -> Iterator[Finding]:
     text, slots = example.text, example.slots()
     words = offsets(text, Splitter().split(text))
     starts, ends = {start for start, _ in words}, {end for _, end in words}
@@ -110,13 +106,12 @@ def _spans(example: Example) -> Iterator[Finding]:
             yield Finding("misplaced_span", example.place, f"{named(*span, entity.entity)} {how}")
 
 
-def _similar(what: str, labels: Iterable[tuple[str, str]]) -> Iterator[Finding]:
+def _similar_labels(what: str, labels: Iterable[tuple[str, str]]) -> Iterator[Finding]:
     places: dict[str, str] = {}
     for label, place in labels:
         places.setdefault(label, place)
-    for first, *others in _grouped(
-        places, lambda n: regex.sub(r"[\s_]", "", n.casefold())
-    ).values():
+    alike = _grouped(places, lambda name: regex.sub(r"[\s_]", "", name.casefold()))
+    for first, *others in alike.values():
         for other in others:
             message = f"the {what} {other!r} differs only in case or spaces from {first!r}"
             yield Finding("similar_labels", places[other], f"{message} at {places[first]}")

@@ -1,4 +1,4 @@
-"""A bot's lists, patterns and synonyms at work: they mark words, and give entities values."""
+"""Gazetteer and regex matching, which gives the tagger its features and entities their values."""
 
 import warnings
 from bisect import bisect_left
@@ -24,7 +24,7 @@ MAX_VALUE_WORDS = 100
 
 
 class Match(NamedTuple):
-    """Words `first` up to `stop` are in the list, or fit a pattern, of `Rules.names[rule]`."""
+    """The words `[first:stop]` match the gazetteer or a pattern of the type `Rules.names[rule]`."""
 
     rule: int
     first: int
@@ -33,11 +33,11 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    """Everything is by entity type, and as JSON holds it."""
+    """A bot's gazetteers, patterns and synonyms by entity type. A model saves them as JSON."""
 
-    lists: dict[str, list[str]] = field(default_factory=dict)  # folded words, joined by spaces
+    lists: dict[str, list[str]] = field(default_factory=dict)  # gazetteers, in case-folded words
     patterns: dict[str, list[str]] = field(default_factory=dict)
-    values: dict[str, dict[str, Any]] = field(default_factory=dict)  # by plain form
+    values: dict[str, dict[str, Any]] = field(default_factory=dict)  # canonical values, by text
     closed: Sequence[str] = ()
     direct: Sequence[str] = ()
     strictness: dict[str, float] = field(default_factory=dict)  # of types with partial matching
@@ -58,15 +58,14 @@ class Rules:
             if _is_quick(pattern, examples):
                 patterns[pattern.entity].add(pattern.pattern)
         declared: list[Any] = [*definitions.lookups, *definitions.patterns]
+        partial = {(x.entity, x.strictness) for x in definitions.lookups if x.strictness < 1}
         return cls(
             lists,
             {name: sorted(patterns[name]) for name in sorted(patterns)},
             canonical_values(definitions, examples),
             sorted({lookup.entity for lookup in definitions.lookups if lookup.closed}),
             sorted({rule.entity for rule in declared if rule.direct}),
-            dict(
-                sorted({(x.entity, x.strictness) for x in definitions.lookups if x.strictness < 1})
-            ),
+            dict(sorted(partial)),
         )
 
     @cached_property
@@ -74,7 +73,7 @@ class Rules:
         return sorted({*self.lists, *self.patterns})
 
     def matches(self, text: str, typed: list[str], folded: list[str]) -> list[Match]:
-        """For each rule, the longest matches from left to right. They are whole words."""
+        """Finds each type's leftmost longest matches, given the words as typed and case-folded."""
         found, phrases = [], self._phrases
         for first, phrase in enumerate(folded):
             stop = first + 1
@@ -97,22 +96,22 @@ class Rules:
     def resolve(
         self, text: str, typed: list[str], matches: list[Match], tagged: list[FoundEntity]
     ) -> list[FoundEntity]:
-        """Holds closed types to their lists, adds direct matches, and looks up the values."""
-        if self.closed or self.direct or self.strictness:
+        """Restricts closed types to their gazetteers, adds direct matches and resolves synonyms."""
+        if self.closed or self.direct:
             spans = offsets(text, typed)
             listed = [
                 (self.names[m.rule], spans[m.first][0], spans[m.stop - 1][1]) for m in matches
             ]
-            held = (self._held_to_list(entity, listed, text) for entity in tagged)
+            snapped = (self._snapped_to_match(entity, listed, text) for entity in tagged)
             direct = (
                 FoundEntity(*s, None, 1.0, direct=True) for s in listed if s[0] in self.direct
             )
-            # Where two have one type and span, the tagger's, with its role, is kept.
-            tagged = list({e[:3]: e for e in [*direct, *held] if e}.values())
+            # Of two entities with the same type and span, the tagger's is kept for its role.
+            tagged = list({e[:3]: e for e in [*direct, *snapped] if e}.values())
             tagged.sort(key=lambda entity: (entity.start, entity.end))
         return [entity._replace(value=self._value(entity, text)) for entity in tagged]
 
-    def _held_to_list(
+    def _snapped_to_match(
         self, entity: FoundEntity, listed: list[tuple[str, int, int]], text: str
     ) -> FoundEntity | None:
         spans = [
@@ -120,13 +119,10 @@ class Rules:
             for name, start, end in listed
             if name == entity.entity and start < entity.end and entity.start < end
         ]
-        if not spans:
-            partial = self._partial_match(entity, text)
-            return partial or (None if entity.entity in self.closed else entity)
-        if entity.entity not in self.closed and entity.entity not in self.direct:
-            return entity
-        start, end = max(spans, key=lambda span: span[1] - span[0])
-        return entity._replace(start=start, end=end)
+        if spans and (entity.entity in self.closed or entity.entity in self.direct):
+            start, end = max(spans, key=lambda span: span[1] - span[0])
+            return entity._replace(start=start, end=end)
+        return self._partial_match(entity, text) if entity.entity in self.closed else entity
 
     def _value(self, entity: FoundEntity, text: str) -> Any:
         typed, values = text[entity.start : entity.end], self.values.get(entity.entity)
@@ -137,7 +133,7 @@ class Rules:
 
     def _partial_match(self, entity: FoundEntity, text: str) -> FoundEntity | None:
         """Cuts a slot of a closed type to its longest part that partly matches a value."""
-        if entity.entity in self.strictness and entity.entity in self.closed:
+        if entity.entity in self.strictness:
             for start, end in word_runs(text, entity.start, entity.end):
                 if self._partial[entity.entity].completion(text[start:end]):
                     return entity._replace(start=start, end=end)
@@ -178,7 +174,7 @@ class Rules:
 
     @cached_property
     def _phrases(self) -> dict[str, tuple[int, ...]]:
-        """The rules that list each phrase. The beginning of one has none."""
+        """Maps each gazetteer phrase to its types, and each prefix of a phrase to no types."""
         phrases: dict[str, tuple[int, ...]] = {}
         for name, listed in self.lists.items():
             rule = (self.names.index(name),)

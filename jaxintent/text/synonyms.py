@@ -1,4 +1,4 @@
-"""The values of each entity type, gathered from a bot's lists, synonyms and examples."""
+"""The values of each entity type, gathered from a bot's gazetteers, synonyms and examples."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from jaxintent.text.tokens import plain_form
 
 
 def listed_values(definitions: Definitions, examples: Sequence[Example]) -> dict[str, list[str]]:
-    """All that each type may be written as. A closed type also has what its examples hold."""
+    """Returns each entity type's gazetteer. A closed type's also has its annotated texts."""
     values: dict[str, set[str]] = defaultdict(set)
     for lookup in definitions.lookups:
         values[lookup.entity].update(lookup.values)
@@ -27,7 +27,7 @@ def listed_values(definitions: Definitions, examples: Sequence[Example]) -> dict
 def canonical_values(
     definitions: Definitions, examples: Sequence[Example]
 ) -> dict[str, dict[str, Any]]:
-    """For each type, the value of each plain form. An example's own value outranks a synonym's."""
+    """Maps each type's normalised texts to their values. An example's value beats a synonym's."""
     values: dict[str, dict[str, Any]] = defaultdict(dict)
     for name, synonym, _ in _typed_synonyms(definitions, examples):
         for text in synonym.texts:
@@ -46,9 +46,9 @@ def canonical_values(
 def _typed_synonyms(
     definitions: Definitions, examples: Sequence[Example]
 ) -> Iterator[tuple[str, Synonym, bool]]:
-    """Each synonym with a type that it serves, the surest first, and whether that is known.
+    """Yields an type, a synonym for it and whether that pairing is known, the surest first.
 
-    One that names no type serves those that have its value, or else one of its texts, or else all.
+    A synonym with no type goes to the types that have its value, or else one of its texts, or all.
     """
     owners = defaultdict(set)
     if any(synonym.entity is None for synonym in definitions.synonyms):

@@ -1,35 +1,32 @@
 """CLINC150's JSON and MASSIVE's JSON Lines."""
 
 import re
-from typing import Any
 
 from jaxintent.errors import InputError
-from jaxintent.io.formats.documents import Document
-from jaxintent.io.formats.reading import Reading
-from jaxintent.io.splits import SPLIT_WORDS, Mark
+from jaxintent.io.formats.documents import read_json
+from jaxintent.io.formats.reading import File, Format, Reading, signature
+from jaxintent.io.splits import Mark, row_split
 from jaxintent.text.examples import Entity, check_text
 from jaxintent.text.predictions import FALLBACK_INTENT
 
 _MASSIVE_SLOT = re.compile(r"\[([^\[\]:]++):([^\[\]]*+)\]")
+_CLINC_SIGN = r'\A\s*\{\s*"(oos_)?(train|val|dev|test)\w*"\s*:\s*\[\s*[\[\]]'
 
 
-def is_clinc(root: dict[str, Any]) -> bool:
-    return bool(root) and all(key.removeprefix("oos_") in SPLIT_WORDS for key in root)
-
-
-def read_clinc(document: Document, reading: Reading) -> None:
-    """Its `oos` rows are out of scope, and join their split."""
+def _read_clinc(file: File, reading: Reading) -> None:
+    """The rows under `oos_train` and the like are out of scope, and join the split they name."""
+    document = read_json(file, reading)
     for key in sorted(document.root, key=lambda key: key.startswith("oos_")):
+        split = row_split(key, f"{file}:1")
         for row in document.each(document.root, key, list):
             if len(row) != 2:
                 raise InputError("expected a text and an intent", document.place(row))
             intent = FALLBACK_INTENT if row[1] == "oos" else row[1]
-            split = SPLIT_WORDS[key.removeprefix("oos_")]
             reading.add(row[0], intent, (), document.place(row), Mark(split))
 
 
 def massive_entities(text: str, annotated: str, place: str) -> list[Entity]:
-    """`annotated` may be spaced unlike `text`, so places are counted without spaces."""
+    """Finds the slots of `annotated` in `text`. Their spacing may differ, so spaces are ignored."""
     check_text(text, place)
     check_text(annotated, place)
     visible = [at for at, character in enumerate(text) if not character.isspace()]
@@ -45,3 +42,6 @@ def massive_entities(text: str, annotated: str, place: str) -> list[Entity]:
         if words and seen <= len(visible):
             entities.append(Entity(name, visible[seen - len(words)], visible[seen - 1] + 1))
     return entities
+
+
+CLINC = Format("CLINC150", _read_clinc, signature("json", _CLINC_SIGN))

@@ -6,7 +6,7 @@ from typing import Any
 from jaxintent.errors import InputError
 from jaxintent.io.formats.documents import Document, read_json
 from jaxintent.io.formats.markup import Chunk, joined
-from jaxintent.io.formats.reading import EntityType, File, Reading, children
+from jaxintent.io.formats.reading import Candidate, EntityType, File, Format, Reading, children
 from jaxintent.text.examples import Entity
 from jaxintent.text.predictions import FALLBACK_INTENT
 
@@ -14,14 +14,15 @@ _LIST_FILE = re.compile(r"(.*)_(?:usersays|entries)_([a-z-]+\d*)\.json", re.IGNO
 _REFERENCE = re.compile(r"(?<!\S)@[\w.-]+")
 
 
-def is_agent(folder: File) -> bool:
-    has_manifest = (folder / "agent.json").is_file() or (folder / "package.json").is_file()
-    if not (intents := folder / "intents").is_dir() or not intents.exists():
+def _is_agent(candidate: Candidate) -> bool:
+    folder = candidate.file
+    if not (folder.is_dir() and (folder / "intents").is_dir()):
         return False
-    return has_manifest or any(_LIST_FILE.fullmatch(file.name) for file in intents.iterdir())
+    has_manifest = (folder / "agent.json").is_file() or (folder / "package.json").is_file()
+    return has_manifest or any(_LIST_FILE.fullmatch(f.name) for f in children(folder / "intents"))
 
 
-def read_dialogflow(folder: File, reading: Reading) -> None:
+def _read(folder: File, reading: Reading) -> None:
     intents, entities = _files(folder / "intents", reading), _files(folder / "entities", reading)
     agent = folder / "agent.json"
     main = _object(agent, reading).root.get("language") if agent.is_file() else None
@@ -88,7 +89,7 @@ def _entity(about: Document, listed: Document, rows: list[Any], reading: Reading
 
 
 def _files(folder: File, reading: Reading) -> dict[str, dict[str, File]]:
-    """For each stem, its list in each language, and under "" its own file."""
+    """Maps each intent or entity to its list file in each language, and "" to its own file."""
     found: dict[str, dict[str, File]] = {}
     for file in children(folder) if folder.exists() else ():
         if file.name.lower().endswith(".json"):
@@ -114,3 +115,6 @@ def _chosen_language(asked: str | None, main: str, present: set[str], folder: Fi
     if not near:
         raise InputError(f"this agent has no {asked!r}, only {', '.join(sorted(present))}", folder)
     return wanted if wanted in present else near[0]
+
+
+AGENT = Format("Dialogflow ES (its zip or folder)", _read, _is_agent)

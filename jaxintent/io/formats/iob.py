@@ -1,18 +1,23 @@
-"""Tagged words: `seq.in` / `seq.out` / `label` folders, and `.iob` files."""
+"""Words with BIO tags: `seq.in` / `seq.out` / `label` folders, and `.iob` files."""
 
 from jaxintent.errors import InputError
-from jaxintent.io.formats.reading import File, Reading
+from jaxintent.io.formats.reading import Candidate, File, Format, Reading, children, signature
 from jaxintent.text.examples import Entity, check_text
 from jaxintent.text.tags import entities_of
 from jaxintent.text.tokens import offsets
 
 
-def read_sequence_folder(folder: File, reading: Reading) -> None:
-    """Texts in `seq.in`, intents in `label`, and tags in `seq.out` if there are slots."""
+def _has_sequences(candidate: Candidate) -> bool:
+    folder = candidate.file
+    return folder.is_dir() and any(child.name.lower() == "seq.in" for child in children(folder))
+
+
+def _read_folder(folder: File, reading: Reading) -> None:
+    """Reads texts from `seq.in`, intents from `label`, and any BIO tags from `seq.out`."""
     files = {path.name.lower(): path for path in folder.iterdir()}
     texts = dict(reading.lines(files["seq.in"]))
-    labels = _partner(files.get("label", folder / "label"), texts, reading)
-    tags = _partner(files["seq.out"], texts, reading) if "seq.out" in files else None
+    labels = _aligned_lines(files.get("label", folder / "label"), texts, reading)
+    tags = _aligned_lines(files["seq.out"], texts, reading) if "seq.out" in files else None
     for row, (number, text) in enumerate(texts.items()):
         place = f"{files['seq.in']}:{number}"
         entities: tuple[Entity, ...] = ()
@@ -22,8 +27,8 @@ def read_sequence_folder(folder: File, reading: Reading) -> None:
         reading.add(text, labels[row][1], entities, place)
 
 
-def read_iob(path: File, reading: Reading) -> None:
-    """Lines of `BOS words EOS`, then a tag for each of those, the intent standing for EOS's."""
+def _read_iob(path: File, reading: Reading) -> None:
+    """Each line has `BOS words EOS` and then their tags. The intent is in place of EOS's tag."""
     for number, line in reading.lines(path):
         place, fields = f"{path}:{number}", line.split()
         marks = [index for index, field in enumerate(fields[:-1]) if field.upper() == "EOS"]
@@ -34,8 +39,8 @@ def read_iob(path: File, reading: Reading) -> None:
         reading.add(text, fields[-1], _tagged(text, tags, place, place), place)
 
 
-def _partner(path: File, texts: dict[int, str], reading: Reading) -> list[tuple[int, str]]:
-    """The lines that go with the texts. Blank lines count for nothing, unless they hide a gap."""
+def _aligned_lines(path: File, texts: dict[int, str], reading: Reading) -> list[tuple[int, str]]:
+    """Returns one line for each text. Blank lines are skipped, unless that would shift the rest."""
     lines = dict(reading.lines(path))
     same_end = max(lines, default=0) == max(texts, default=0)
     if len(lines) == len(texts) and (lines.keys() == texts.keys() or not same_end):
@@ -51,3 +56,7 @@ def _tagged(text: str, tags: list[str], place: str, tag_place: str) -> tuple[Ent
     if len(words) != len(tags):
         raise InputError(f"{len(tags)} tags for {len(words)} words", tag_place)
     return entities_of(tags, offsets(text, words), tag_place)
+
+
+FILE = Format(".iob", _read_iob, signature("iob"))
+FOLDER = Format("a folder with seq.in and label", _read_folder, _has_sequences)

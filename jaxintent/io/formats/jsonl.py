@@ -12,8 +12,9 @@ import orjson
 from jaxintent.errors import InputError
 from jaxintent.io.atomic import replacing
 from jaxintent.io.formats.benchmarks import massive_entities
-from jaxintent.io.formats.reading import File, Reading
-from jaxintent.io.splits import SPLIT_FIELDS, Mark, row_split, split_in
+from jaxintent.io.formats.documents import read_json
+from jaxintent.io.formats.reading import File, Format, Reading, signature
+from jaxintent.io.splits import SPLIT_FIELDS, Mark, rank, row_split, split_in
 from jaxintent.text.definitions import Definitions, Lookup, Pattern, Synonym, checked_strictness
 from jaxintent.text.examples import Dataset, Entity, check_text
 from jaxintent.text.tokens import Splitter, offsets
@@ -21,18 +22,21 @@ from jaxintent.text.tokens import Splitter, offsets
 _WHOLE = re.compile(r"-?[0-9]{1,9}(\.0)?")
 _EXAMPLE, _ENTITY = {"text", "intent"}, {"entity", "start", "end"}
 _EXAMPLE_KEYS = {*_EXAMPLE, "entities", "split"}
-_DEFINITIONS = {
-    "lookup",
-    "synonym",
-    "regex",
-    "retrieval_intents",
-    "language",
-    "has_fallback",
-    "domain_intents",
-}
+_DEFINITIONS = "lookup", "synonym", "regex", "retrieval_intents", "language", "has_fallback"
+# A list with intents, or an object with one of our keys. A vocabulary has these words with numbers.
+_ROWS_SIGN = r'(?is)\A\s*\[.*"intent"\s*:|"(intent|lookup|synonym|regex)"\s*:\s*"|\A\s*\{\s*"text"'
 
 
-def read_jsonl(file: File, reading: Reading) -> None:
+def _read_list(file: File, reading: Reading) -> None:
+    """Reads a .json file: a list of rows, a single row, or JSON Lines under the wrong extension."""
+    if re.match(r"\s*\{.*\}\s*?\n\s*\{", reading.text(file)):
+        return _read_lines(file, reading)
+    document = read_json(file, reading)
+    for row in [document.root] if isinstance(document.root, dict) else document.each(document.root):
+        add_row(row, document.place(row), reading)
+
+
+def _read_lines(file: File, reading: Reading) -> None:
     name = str(file)
     for number, line in reading.lines(file):
         place = f"{name}:{number}"
@@ -40,7 +44,7 @@ def read_jsonl(file: File, reading: Reading) -> None:
 
 
 def write_jsonl(splits: Mapping[str, Dataset], path: Path) -> None:
-    """The examples, then the first split's definitions. Held-out rows keep their split."""
+    """Writes the examples and then the first split's definitions. Held-out rows keep their mark."""
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
         for name, examples in splits.items():
             split = {"split": name} if len(splits) > 1 or name in ("valid", "test") else {}
@@ -52,21 +56,20 @@ def parse_line(line: str, place: str) -> Any:
     try:
         return orjson.loads(line)
     except orjson.JSONDecodeError:
-        pass  # Python's own writes NaN, which is not JSON.
+        pass  # Python's json module writes NaN, which only it can read.
     try:
         return json.loads(line)
     except (ValueError, RecursionError) as error:
         raise InputError(f"not a line of JSON ({getattr(error, 'msg', error)})", place) from None
 
 
-def add_row(item: object, place: str, reading: Reading) -> None:
-    row = (
-        item if type(item) is dict and item.keys() <= _EXAMPLE_KEYS else fields(item, set(), place)
-    )
+def add_row(item: Any, place: str, reading: Reading) -> None:
+    is_plain = type(item) is dict and item.keys() <= _EXAMPLE_KEYS
+    row = item if is_plain else fields(item, set(), place)
     if "text" not in row:
         if "annot_utt" in row:
             return _add_massive(fields(row, {"utt", "intent"}, place), place, reading)
-        if "intent" not in row and row.keys() & _DEFINITIONS:
+        if "intent" not in row and row.keys() & {*_DEFINITIONS, "domain_intents"}:
             return _add_definition(row, place, reading)
     if not row.keys() >= _EXAMPLE:
         fields(row, _EXAMPLE, place)
@@ -85,11 +88,10 @@ def entities_in(row: dict[str, Any], text: str, place: str) -> tuple[Entity, ...
 
 
 def fields(item: object, required: set[str], place: str) -> dict[str, Any]:
-    """An object's fields, with keys in any letter case."""
+    """Returns an object's fields with lower-case keys, and checks that the required ones exist."""
     if not isinstance(item, dict):
-        raise InputError(
-            f"expected an object with {', '.join(sorted(required or _EXAMPLE))}", place
-        )
+        names = ", ".join(sorted(required or _EXAMPLE))
+        raise InputError(f"expected an object with {names}", place)
     found = {key.strip().lower(): value for key, value in item.items()}
     if missing := required - found.keys():
         raise InputError(f"{min(missing)!r} is missing", place)
@@ -124,17 +126,13 @@ def _name(value: Any) -> Any:
 
 
 def _add(row: dict[str, Any], text: Any, entities: Any, place: str, reading: Reading) -> None:
-    split = ""
     try:
-        for key in SPLIT_FIELDS:
-            if key in row and not split:
-                split = (
-                    row_split(row[key], place) if key in SPLIT_FIELDS[:2] else split_in(row[key])
-                )
+        strict = [row_split(row[key], place) for key in SPLIT_FIELDS[:2] if key in row]
     except InputError as error:
         reading.refuse(error)
     else:
-        reading.add(text, _name(row["intent"]), entities, place, Mark(split))
+        splits = [*strict, *(split_in(row[key]) for key in SPLIT_FIELDS[2:] if key in row), ""]
+        reading.add(text, _name(row["intent"]), entities, place, Mark(max(splits, key=rank)))
 
 
 def _add_massive(row: dict[str, Any], place: str, reading: Reading) -> None:
@@ -192,13 +190,13 @@ def _definition_rows(definitions: Definitions) -> Iterator[dict[str, Any]]:
 
 
 def _line(row: dict[str, Any]) -> str:
-    """Separators that some programs take for the end of a line are escaped."""
+    """Formats a row, and escapes the characters that some programs take for the end of a line."""
     line = json.dumps(row, ensure_ascii=False)
     return (json.dumps(row) if re.search("[\x85\u2028\u2029\ud800-\udfff]", line) else line) + "\n"
 
 
 def in_code_points(entities: list[Entity], text: str) -> tuple[Entity, ...]:
-    """Converts offsets that count UTF-16 units, as JavaScript's do, where the line shows it."""
+    """Converts offsets from UTF-16 units, which JavaScript counts, if they then fit better."""
     if not entities or text.isascii() or max(text) <= "\uffff":
         return tuple(entities)
     points, units = {0: 0}, 0
@@ -209,16 +207,19 @@ def in_code_points(entities: list[Entity], text: str) -> tuple[Entity, ...]:
         replace(e, start=points.get(e.start, -1), end=points.get(e.end, -1)) for e in entities
     ]
     before, after = _misfit(entities, text), _misfit(converted, text)
-    # The format says code points, so a ragged span is converted only if that makes it clean.
-    return tuple(
-        converted if after[:2] < before[:2] or (after < before and not after[2]) else entities
-    )
+    # The format says code points, so a span that cuts a word is converted only if that mends it.
+    is_better = after[:2] < before[:2] or (after < before and not after[2])
+    return tuple(converted if is_better else entities)
 
 
 def _misfit(entities: list[Entity], text: str) -> tuple[int, int, int]:
-    """Counts spans outside the text, spans that differ from their value, and ragged spans."""
+    """Counts the spans that leave the text, that differ from their value, and that cut a word."""
     inside = [e for e in entities if 0 <= e.start < e.end <= len(text)]
     differing = sum(text[e.start : e.end] != e.value for e in inside)
     starts, ends = map(set, zip(*offsets(text, Splitter().split(text)), (-1, -1), strict=True))
-    ragged = sum(e.start not in starts or e.end not in ends for e in inside)
-    return len(entities) - len(inside), differing, ragged
+    cutting = sum(e.start not in starts or e.end not in ends for e in inside)
+    return len(entities) - len(inside), differing, cutting
+
+
+LINES = Format("JSON Lines", _read_lines, signature("jsonl ndjson"))
+LIST = Format("JSON Lines", _read_list, signature("json", _ROWS_SIGN))

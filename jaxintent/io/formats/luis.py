@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from jaxintent.io.formats.documents import Document
+from jaxintent.io.formats.documents import Document, read_json
 from jaxintent.io.formats.jsonl import in_code_points, whole_offsets
-from jaxintent.io.formats.reading import Reading
+from jaxintent.io.formats.reading import Candidate, File, Format, Reading, signature
 from jaxintent.io.splits import Mark
 from jaxintent.text.definitions import Lookup, Pattern, Synonym
 from jaxintent.text.examples import Entity
@@ -20,18 +20,22 @@ _NOT_CARRIED = {
 }
 
 
-def is_batch_test(text: str) -> bool:
-    """A batch test with no entities differs from our own rows only by LUIS's `None` intent."""
-    if not re.match(r"\s*\[", text):
-        return False
-    keys = set(re.findall(r'"(\w+)"\s*:', text))
-    has_none = re.search(r'"intent"\s*:\s*"None"', text)
-    return "startPos" in keys or bool(has_none and keys == {"text", "intent", "entities"})
+def _is_luis(candidate: Candidate) -> object:
+    if not signature("json", r"\A\s*\[")(candidate):
+        app = r'(?s)\A\s*\{.*"(LabeledTestSetU|u)tterances"\s*:\s*\['
+        return signature("json", app)(candidate)
+    # A batch test with no entities differs from our own rows only by LUIS's `None` intent.
+    keys = set(re.findall(r'"(\w+)"\s*:', candidate.text))
+    has_none = re.search(r'"intent"\s*:\s*"None"', candidate.text)
+    return "startPos" in keys or (has_none and keys == {"text", "intent", "entities"})
 
 
-def read_luis(document: Document, reading: Reading) -> None:
+def _read(file: File, reading: Reading) -> None:
+    document = read_json(file, reading)
     app = document.root
     is_test = isinstance(app, dict) and "LabeledTestSetUtterances" in app
+    if isinstance(app, dict) and not is_test and "utterances" not in app:
+        raise InputError("this is neither a LUIS app nor in another known format", file)
     for row in document.each(app, "LabeledTestSetUtterances" if is_test else "utterances"):
         text, intent = document.get(row, "text", str), document.name(row, "intent")
         entities = in_code_points(list(_labels(document, document.each(row, "entities"))), text)
@@ -86,3 +90,6 @@ def _labels(
         start, last = whole_offsets(label.get("startPos"), label.get("endPos"), place)
         *outer, role = (*parents, role) if role or not parents else parents
         yield Entity(name, start, last + 1, role=role or None, group=".".join(outer) or None)
+
+
+JSON = Format("LUIS", _read, _is_luis, is_bot=True)

@@ -15,11 +15,11 @@ _MARKUP = re.compile(
 )
 _decode = json.JSONDecoder().raw_decode
 
-Chunk = tuple[str, list[Entity]]  # some text, and what it stands for; the offsets are not read
+Chunk = tuple[str, list[Entity]]  # A piece of text and its entities, whose offsets are ignored.
 
 
 def parse_markup(marked: str, place: str) -> tuple[str, list[Entity]]:
-    """The plain text and its entities. Other brackets, as in `grid[1][2]`, are text."""
+    """Returns the plain text and its entities. Other brackets, as in `grid[1][2]`, are text."""
     if "]" not in marked:
         return marked, []
     if len(marked) > 20 * MAX_CHARACTERS:
@@ -54,9 +54,8 @@ def joined(chunks: Iterable[Chunk]) -> tuple[str, list[Entity]]:
 
 
 def _entity(fields: Any, text: str, span: tuple[int, int], place: str) -> Entity:
-    if not (
-        isinstance(fields, dict) and isinstance(fields.get("entity"), str) and fields["entity"]
-    ):
+    name = fields.get("entity") if isinstance(fields, dict) else None
+    if not (isinstance(name, str) and name):
         raise InputError(f'what follows [{text}] needs an "entity"', place)
     role, group = (None if fields.get(k) is None else str(fields[k]) for k in ("role", "group"))
-    return Entity(fields["entity"].strip(), *span, fields.get("value"), role, group)
+    return Entity(name.strip(), *span, fields.get("value"), role, group)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from jaxintent.errors import InputError
-from jaxintent.io.formats.documents import MAX_DOCUMENT_BYTES, Document, Scalar
+from jaxintent.io.formats.documents import Document, Scalar, read_json, read_yaml
 from jaxintent.io.formats.jsonl import entities_in
 from jaxintent.io.formats.markup import parse_markup
-from jaxintent.io.formats.reading import File, Reading, extension, read_bytes
+from jaxintent.io.formats.reading import Candidate, File, Format, Reading, signature
 from jaxintent.io.splits import Mark
 from jaxintent.text.definitions import Lookup, Pattern, Synonym
 
@@ -17,18 +17,7 @@ _ITEMS = "intent", "synonym", "regex", "lookup"
 _ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+|\\U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}")
 
 
-def is_rasa_file(file: File) -> bool:
-    """Whether a file holds NLU data or test stories."""
-    if extension(file) not in ("yml", "yaml", "json"):
-        return False
-    data = read_bytes(file, MAX_DOCUMENT_BYTES).replace(b"\0", b"")
-    if extension(file) == "json":
-        return b'"rasa_nlu_data"' in data
-    stories = _is_named_for_tests(file) and re.search(rb"(?m)^[ -]*user\s*:", data)
-    return bool(stories or re.search(rb"""(?m)^[^\w#\n]{0,4}nlu["']?\s*:(?!\s*url:)""", data))
-
-
-def unescaped(text: str) -> str:
+def _unescaped(text: str) -> str:
     """Decodes `\\u00e9` and the like anywhere in a file that is all ASCII, as Rasa does."""
 
     def decode(match: re.Match[str]) -> str:
@@ -44,7 +33,20 @@ def unescaped(text: str) -> str:
     return _ESCAPES.sub(decode, text) if text.isascii() else text
 
 
-def read_rasa_yaml(document: Document, root: dict[str, Any], reading: Reading) -> None:
+def _is_yaml(candidate: Candidate) -> object:
+    """Recognises NLU data and test stories. The `nlu:` of endpoints.yml holds a URL instead."""
+    stories = r"|^[ -]*user\s*:" if _is_named_for_tests(candidate.file) else ""
+    pattern = r"""(?m)^[^\w#\n]{0,4}nlu["']?\s*:(?!\s*url:)|"nlu"\s*:\s*\[""" + stories
+    return signature("yml yaml", pattern)(candidate)
+
+
+def _read_yaml(file: File, reading: Reading) -> None:
+    document = read_yaml(file, reading, _unescaped)
+    for root in document.each(document.root):
+        _read_sections(document, root, reading)
+
+
+def _read_sections(document: Document, root: dict[str, Any], reading: Reading) -> None:
     sections = {"nlu", "version"}
     if _is_named_for_tests(document.file):
         sections.add("stories")
@@ -74,7 +76,8 @@ def read_rasa_yaml(document: Document, root: dict[str, Any], reading: Reading) -
             reading.lookups.append(Lookup(name, tuple(line for line, _ in lines)))
 
 
-def read_rasa_json(document: Document, reading: Reading) -> None:
+def _read_json(file: File, reading: Reading) -> None:
+    document = read_json(file, reading)
     data = document.get(document.root, "rasa_nlu_data", dict)
     for key in ("common_examples", "intent_examples", "entity_examples"):
         for row in document.each(data, key):
@@ -137,7 +140,7 @@ def _note_retrieval(intent: str, reading: Reading) -> None:
 def _examples(
     document: Document, item: dict[str, Any], reading: Reading
 ) -> Iterator[tuple[str, str]]:
-    """Each example and its place, from a block of `- ` lines or from a list."""
+    """Yields each example and its place, from a block of `- ` lines or from a list."""
     examples = item.get("examples", "")
     if "metadata" in item:
         reading.leave_out("metadata", document.place(item["metadata"]))
@@ -164,3 +167,7 @@ def _examples(
             yield text, place
         elif line.strip("-") and not line.startswith("#"):
             reading.leave_out(f"the line {line[:60]!r}, which does not begin with '- '", place)
+
+
+YAML = Format("Rasa", _read_yaml, _is_yaml, is_bot=True)
+JSON = Format("Rasa", _read_json, signature("json", r'(?s)\A\s*\{.*"rasa_nlu_data"'), is_bot=True)

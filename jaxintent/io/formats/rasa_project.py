@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jaxintent.errors import InputError
+from jaxintent.io.formats import rasa
 from jaxintent.io.formats.documents import read_yaml
-from jaxintent.io.formats.rasa import is_rasa_file
-from jaxintent.io.formats.reading import MAX_FOLDER_DEPTH, File, Reading, children, extension
+from jaxintent.io.formats.reading import File, Format, Reading, children, extension
+from jaxintent.io.formats.recognise import format_of
 
+_MAX_DEPTH = 12  # Links may form a loop.
+_FORMATS = rasa.YAML, rasa.JSON
 _CONFIGS = "config.yml", "config.yaml"
 _DOMAINS = "domain.yml", "domain.yaml", "domain"
 
@@ -19,11 +22,15 @@ def is_project(folder: File) -> bool:
     return any((folder / name).exists() for name in (*_CONFIGS, *_DOMAINS))
 
 
+def has_project_data(folder: File) -> bool:
+    return is_project(folder) and (folder / "data").exists()
+
+
 def is_project_data(path: Path) -> bool:
     """Whether a path is a project's `data/` folder or lies inside it, and holds Rasa's data."""
     path = path.absolute()
     inside = any(each.name == "data" and is_project(each.parent) for each in (path, *path.parents))
-    return inside and any(map(is_rasa_file, _files(path)))
+    return inside and any(format_of(file) in _FORMATS for file in _files(path))
 
 
 @dataclass
@@ -31,7 +38,7 @@ class Project:
     """Collects a project's files. Its language and its domain's intents go into `notes`."""
 
     notes: Reading
-    training: list[File] = field(default_factory=list)  # Rasa's NLU files under data/
+    training: list[tuple[File, Format]] = field(default_factory=list)  # the NLU files in data/
     others: list[File] = field(default_factory=list)  # the other files there
     tests: list[File] = field(default_factory=list)  # the tests/ folders
     _seen: set[str] = field(default_factory=set)
@@ -53,7 +60,10 @@ class Project:
 
     def add_data(self, data: File) -> None:
         for file in filter(self._is_new, _files(data)):
-            (self.training if is_rasa_file(file) else self.others).append(file)
+            if (found := format_of(file)) and found in _FORMATS:
+                self.training.append((file, found))
+            else:
+                self.others.append(file)
 
     def _read_config(self, file: File, imported: bool) -> None:
         document = read_yaml(file, self.notes)
@@ -89,7 +99,7 @@ class Project:
 def _files(path: File, depth: int = 0) -> Iterator[File]:
     if path.is_file():
         yield path
-    elif path.exists() and depth <= 2 * MAX_FOLDER_DEPTH:
+    elif path.exists() and depth <= _MAX_DEPTH:
         for child in children(path):
             yield from _files(child, depth + 1)
 

@@ -1,12 +1,14 @@
-"""What a reader is given, and what it fills."""
+"""What all formats share: the `Format` that describes one, and the `Reading` that it fills."""
 
+import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jaxintent.errors import InputError
 from jaxintent.io.archives import reading_errors
@@ -18,14 +20,14 @@ File = Path | zipfile.Path
 
 _NO_MARK = Mark()
 MAX_FILE_BYTES = 1 << 30
+MAX_DOCUMENT_BYTES = 100 << 20
 MAX_UNPACKED_BYTES = 200 << 20
-MAX_FOLDER_DEPTH = 6
 
 
 @dataclass(frozen=True)
 class Options:
     encoding: str | None = None
-    language: str | None = None  # which of a Dialogflow agent's
+    language: str | None = None  # It chooses among a Dialogflow agent's languages.
     text_column: str | None = None
     intent_column: str | None = None
     lenient: bool = False  # A bad example goes into `faults`, and the reading goes on.
@@ -33,17 +35,19 @@ class Options:
 
 @dataclass
 class EntityType:
-    """As Snips and Dialogflow declare one. It serves each slot that names it."""
+    """A Snips or Dialogflow entity type. Each slot of this type gets its gazetteer and synonyms."""
 
     entries: list[tuple[str, list[str]]] = field(default_factory=list)  # a value and its texts
-    patterns: list[tuple[str, str]] = field(default_factory=list)  # with their places
+    patterns: list[tuple[str, str]] = field(default_factory=list)  # a regex and its place
     closed: bool = False
-    resolves: bool = True  # whether its texts give way to their value
+    resolves: bool = True  # A slot's text is replaced by its canonical value.
     strictness: float = 1.0
 
 
 @dataclass
 class Reading:
+    """What one file gave: its examples by split, its definitions, and what was left out."""
+
     options: Options
     examples: dict[Mark, list[Example]] = field(default_factory=lambda: defaultdict(list))
     lookups: list[Lookup] = field(default_factory=list)
@@ -84,45 +88,64 @@ class Reading:
         self.left_out.append((str(place), what))
 
     def text(self, file: File, limit: int = MAX_FILE_BYTES) -> str:
-        encoding = self.options.encoding or "utf-8"
+        encoding = self.options.encoding or "UTF-8"
+        advice = f"this is not {encoding} text; save it as UTF-8, or give --encoding"
         try:
             text = read_bytes(file, limit).decode(encoding).removeprefix("\ufeff")
         except LookupError:
             raise InputError(f"--encoding {encoding} is not a text encoding") from None
         except UnicodeError as error:
             line = getattr(error, "object", b"").count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise self._not_text(f"{file}:{line}") from None
+            raise InputError(advice, f"{file}:{line}") from None
         if "\0" in text[:100]:
-            raise self._not_text(file, "it holds NUL bytes, so ")
+            raise InputError(f"it holds NUL bytes, so {advice}", file)
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def lines(self, file: File) -> Iterator[tuple[int, str]]:
-        """Each line that is not blank, stripped, with its number counted from 1."""
+        """Yields each line that is not blank, stripped, with its number counted from 1."""
         numbered = enumerate(map(str.strip, self.text(file).split("\n")), 1)
         return (line for line in numbered if line[1])
 
-    def _not_text(self, place: object, why: str = "") -> InputError:
-        name = self.options.encoding or "UTF-8"
-        return InputError(
-            f"{why}this is not {name} text; save it as UTF-8, or give --encoding", place
-        )
+
+@dataclass
+class Candidate:
+    """A file or a folder whose format is not known yet."""
+
+    file: File
+
+    @cached_property
+    def text(self) -> str:
+        """The file's ASCII characters, which are the same in any usual encoding."""
+        text = read_bytes(self.file, MAX_DOCUMENT_BYTES).decode("ascii", "ignore")
+        return text.replace("\0", "").replace("\r", "\n")
 
 
-Reader = Callable[[File, Reading], None]
+class Format(NamedTuple):
+    name: str
+    read: Callable[[File, Reading], None]
+    recognises: Callable[[Candidate], object]
+    is_bot: bool = False  # A bot's own files are also read from subfolders of any name.
+
+
+def signature(extensions: str, pattern: str = "") -> Callable[[Candidate], object]:
+    """Recognises a file by its extension and, if one is given, by a regex on its text."""
+    return lambda candidate: (
+        extension(candidate.file) in extensions.split()
+        and not candidate.file.is_dir()
+        and (not pattern or re.search(pattern, candidate.text))
+    )
 
 
 def read_bytes(file: File, limit: int) -> bytes:
-    if isinstance(file, Path) and file.is_file() and file.stat().st_size > limit:
-        raise _too_large(file, limit)
     with reading_errors(file), file.open("rb") as stream:
-        data = stream.read(limit + 1)
-    if len(data) > limit:
-        raise _too_large(file, limit)
+        too_large = isinstance(file, Path) and file.stat().st_size > limit
+        if too_large or len(data := stream.read(limit + 1)) > limit:
+            raise InputError(f"the file is larger than the limit of {limit >> 20:,} MB", file)
     return data
 
 
 def open_zip(file: File) -> zipfile.ZipFile:
-    """It is read in place. One that would unpack past the limit is refused."""
+    """Opens a zip without unpacking it, and refuses one that would unpack past the limit."""
     with reading_errors(file):
         archive = zipfile.ZipFile(BytesIO(read_bytes(file, MAX_UNPACKED_BYTES)))
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -134,7 +157,7 @@ def open_zip(file: File) -> zipfile.ZipFile:
 
 
 def children(folder: File) -> list[File]:
-    """In order, without what systems and editors leave behind."""
+    """Lists a folder by name, without hidden files and editors' lock files."""
     with reading_errors(folder):
         found = [c for c in folder.iterdir() if not c.name.startswith((".", "~$", "__"))]
     return sorted(found, key=lambda child: child.name)
@@ -153,7 +176,7 @@ def complete_examples(readings: list[Reading]) -> None:
 
 
 def definitions_from(readings: list[Reading]) -> Definitions:
-    """Joins the readings' definitions."""
+    """Joins the readings' definitions, and gives each slot those of its entity type."""
     types = {name: kind for reading in readings for name, kind in reading.entity_types.items()}
     whole = Reading(Options())
     slots = defaultdict(list)
@@ -161,8 +184,14 @@ def definitions_from(readings: list[Reading]) -> Definitions:
     for slot, name in sorted(pairs | {(n, n) for n in types.keys() - {n for _, n in pairs}}):
         slots[slot].append(types.get(name, EntityType()))
     for slot, kinds in slots.items():
+        closed = all(kind.closed for kind in kinds)
         for kind in kinds:
-            _declare(slot, kind, all(each.closed for each in kinds), whole)
+            values = tuple(text for _, texts in kind.entries for text in texts)
+            if values or (closed and kind.patterns):
+                whole.lookups.append(Lookup(slot, values, closed, strictness=kind.strictness))
+            if kind.resolves:
+                whole.synonyms += [Synonym(v, tuple(texts), slot) for v, texts in kind.entries]
+            whole.patterns += [Pattern(slot, regex, place=place) for regex, place in kind.patterns]
     every = [*readings, whole]
     return Definitions(
         tuple(lookup for reading in every for lookup in reading.lookups),
@@ -173,16 +202,3 @@ def definitions_from(readings: list[Reading]) -> Definitions:
         any(reading.has_fallback for reading in every),
         frozenset().union(*(reading.domain_intents for reading in every)),
     )
-
-
-def _declare(slot: str, kind: EntityType, closed: bool, into: Reading) -> None:
-    values = tuple(text for _, texts in kind.entries for text in texts)
-    if values or (closed and kind.patterns):
-        into.lookups.append(Lookup(slot, values, closed, strictness=kind.strictness))
-    if kind.resolves:
-        into.synonyms += [Synonym(value, tuple(texts), slot) for value, texts in kind.entries]
-    into.patterns += [Pattern(slot, pattern, place=place) for pattern, place in kind.patterns]
-
-
-def _too_large(file: File, limit: int) -> InputError:
-    return InputError(f"the file is larger than the limit of {limit >> 20:,} MB", file)

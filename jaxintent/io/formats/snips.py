@@ -5,17 +5,20 @@ from collections import Counter
 from typing import Any
 
 from jaxintent.errors import InputError
-from jaxintent.io.formats.documents import Document
+from jaxintent.io.formats.documents import Document, read_json, read_yaml
 from jaxintent.io.formats.markup import Chunk, joined
-from jaxintent.io.formats.reading import EntityType, Reading
+from jaxintent.io.formats.reading import EntityType, File, Format, Reading, signature
 from jaxintent.text.definitions import checked_strictness
 from jaxintent.text.examples import Entity, check_text
 
 _SLOT = re.compile(r"\[([^\[\]:]++)(?::([^\[\]]++))?\](?:\(([^)]*+)\))?")
 _FALSE = "false", "no", "off", "n"
+_JSON_SIGN = r'(?s)\A\s*\{(?=.*"utterances"|.*"entities"\s*:\s*\{).*?"intents"\s*:\s*\{'
+_YAML_SIGN = r"""(?im)^[^\w#\n]{0,4}type["']?\s*:\W*(intent|entity)\b"""
 
 
-def read_snips_json(document: Document, reading: Reading) -> None:
+def _read_json(file: File, reading: Reading) -> None:
+    document = read_json(file, reading)
     root, reading.has_fallback = document.root, True
     reading.languages.update(filter(None, [document.get(root, "language", str)]))
     intents, entities = document.get(root, "intents", dict), document.get(root, "entities", dict)
@@ -34,15 +37,22 @@ def read_snips_json(document: Document, reading: Reading) -> None:
             [document.name(entry, "value"), *document.each(entry, "synonyms", str)]
             for entry in document.each(fields, "data")
         ]
-        _declare(name, fields, entries, document, reading)
+        _declare(name, fields, entries, document.place(fields), reading)
 
 
-def read_snips_yaml(document: Document, root: dict[str, Any], reading: Reading) -> None:
+def _read_yaml(file: File, reading: Reading) -> None:
+    document = read_yaml(file, reading)
+    for root in document.each(document.root):
+        _read_intent_or_entity(document, root, reading)
+
+
+def _read_intent_or_entity(document: Document, root: dict[str, Any], reading: Reading) -> None:
     name, kind = document.name(root), document.get(root, "type", str).lower()
     if kind == "entity":
         values = document.get(root, "values", list)
         entries = [document.each(v if isinstance(v, list) else [v], kind=str) for v in values]
-        _declare(name, root, [list(map(str, e)) for e in entries if e], document, reading)
+        texts = [list(map(str, entry)) for entry in entries if entry]
+        _declare(name, root, texts, document.place(root), reading)
         return
     if kind != "intent":
         raise InputError("'type' must be intent or entity", document.place(root))
@@ -60,7 +70,7 @@ def read_snips_yaml(document: Document, root: dict[str, Any], reading: Reading) 
             parts, chunks = _SLOT.split(text), list[Chunk]()
             for before, slot, entity, words in zip(*[iter(parts)] * 4, strict=False):
                 entity = entity or kinds.get(slot, slot)
-                if not words:  # Such a slot takes its entity's values in turn.
+                if not words:  # A slot with no text takes its entity's values in turn.
                     if not (entries := types.get(entity, EntityType()).entries):
                         reading.leave_out(f"an utterance whose [{slot}] has no values", place)
                         break
@@ -82,25 +92,23 @@ def _slot(slot: str, kind: str, reading: Reading) -> list[Entity]:
 
 
 def _declare(
-    name: str,
-    fields: dict[str, Any],
-    entries: list[list[str]],
-    document: Document,
-    reading: Reading,
+    name: str, fields: dict[str, Any], entries: list[list[str]], place: str, reading: Reading
 ) -> None:
     def is_on(key: str) -> bool:
         return str(fields.get(key, True)).lower() not in _FALSE
 
     if name.startswith("snips/"):
         what = f"the values of the built-in {name}; its slots are learned, and give their text"
-        reading.leave_out(what, document.place(fields))
+        reading.leave_out(what, place)
     resolves = is_on("use_synonyms")
     if not resolves and any(entry[1:] for entry in entries):
-        reading.leave_out(f"the synonyms of {name!r}, which it turns off", document.place(fields))
+        reading.leave_out(f"the synonyms of {name!r}, which it turns off", place)
     values = [(entry[0], entry if resolves else entry[:1]) for entry in entries]
     closed = not is_on("automatically_extensible")
     given = fields.get("matching_strictness")
-    strictness = (
-        1 if given in (None, "", "null") else checked_strictness(given, document.place(fields))
-    )
+    strictness = 1 if given in (None, "", "null") else checked_strictness(given, place)
     reading.entity_types[name] = EntityType(values, [], closed, resolves, strictness)
+
+
+JSON = Format("Snips", _read_json, signature("json", _JSON_SIGN), is_bot=True)
+YAML = Format("Snips", _read_yaml, signature("yml yaml", _YAML_SIGN), is_bot=True)

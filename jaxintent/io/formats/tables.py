@@ -5,23 +5,16 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time
-from io import BytesIO, StringIO
+from io import StringIO
 from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from jaxintent.errors import InputError
 from jaxintent.io.formats.markup import parse_markup
-from jaxintent.io.formats.reading import (
-    MAX_UNPACKED_BYTES,
-    File,
-    Options,
-    Reading,
-    open_zip,
-    read_bytes,
-)
+from jaxintent.io.formats.reading import File, Format, Options, Reading, open_zip, signature
 from jaxintent.io.splits import SPLIT_FIELDS, Mark, combine, mark_of, row_split, split_in
 
-# Where a header has several, the first of each list is taken.
+# If a header has several of these names, the one that is listed first wins.
 TEXT_NAMES = (
     *("text", "utterance", "sentence", "query", "example", "question", "phrase", "message"),
     *("training phrase", "user utterance", "user query", "user input"),
@@ -34,12 +27,12 @@ Row = tuple[int, list[str]]
 
 class _Header(NamedTuple):
     line: int
-    cells: list[str]  # none where columns are given by number and the table has no header
+    cells: list[str]  # Empty if the table has no header and its columns are given by number.
     text: int
     intent: int
 
 
-def read_csv(file: File, reading: Reading) -> None:
+def _read_csv(file: File, reading: Reading) -> None:
     text = reading.text(file)
     separators = "\t,;|" if file.name.lower().endswith((".tsv", ".txt")) else ",;\t|"
     beginning = text[: 1 << 18].split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
@@ -60,12 +53,13 @@ def read_csv(file: File, reading: Reading) -> None:
     except InputError:
         if separator != "\t":
             raise
-        rows = list(_rows(body, separator, first, csv.QUOTE_NONE, file))  # Many never quote.
+        # Many programs write TSV without quoting, so a quote may be an ordinary character.
+        rows = list(_rows(body, separator, first, csv.QUOTE_NONE, file))
     _add_rows(rows, header, str(file), Mark(), reading)
 
 
-def read_xlsx(file: File, reading: Reading) -> None:
-    """Every visible sheet that has a header. A sheet named train or test is that split."""
+def _read_xlsx(file: File, reading: Reading) -> None:
+    """Reads every visible sheet that has a header. A sheet's name may mark its split."""
     sheets, found = _sheets(file), False
     for title, rows in sheets.items():
         name = f"{file}[{title}]" if len(sheets) > 1 else str(file)
@@ -80,15 +74,15 @@ def read_xlsx(file: File, reading: Reading) -> None:
 
 
 def _sheets(file: File) -> dict[str, list[Row] | None]:
-    """The rows that are not empty; None for a hidden sheet."""
+    """Returns each sheet's rows that are not empty, or None for a hidden sheet."""
     import openpyxl
 
-    open_zip(file)
+    archive = open_zip(file)
     sheets: dict[str, list[Row] | None] = {}
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            stream = BytesIO(read_bytes(file, MAX_UNPACKED_BYTES))
-            for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets:
+            book = openpyxl.load_workbook(archive.fp, read_only=True, data_only=True)
+            for sheet in book.worksheets:
                 sheet.reset_dimensions()
                 rows = ((n, list(map(_shown, row))) for n, row in enumerate(sheet.rows, 1) if row)
                 visible = sheet.sheet_state == "visible"
@@ -99,7 +93,7 @@ def _sheets(file: File) -> dict[str, list[Row] | None]:
 
 
 def _shown(cell: Any) -> str:
-    """As a spreadsheet shows the cell, for the forms that a label or a short text takes."""
+    """Formats a cell as a spreadsheet shows it, so that the label 01 does not become 1."""
     value = cell.value
     if value is None or isinstance(value, str):
         return value or ""
@@ -150,21 +144,21 @@ def _check_quotes(
                 raise InputError(f'{cause} "" inside a quoted cell', f"{file}:{start}")
 
 
-def _plain(name: str) -> str:
+def _column_key(name: str) -> str:
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
     return re.sub(r"ies$", "y", words).removesuffix("s")
 
 
 def _header(rows: Iterable[Row], options: Options, file: object) -> _Header | None:
-    """The first row that names both columns. Columns that are given by number need no name."""
+    """Finds the first row that names both columns. A column given by number needs no name."""
     wanted = options.text_column, options.intent_column
     numbers = [int(n) - 1 if n and n.isdecimal() and int(n) else None for n in wanted]
     choices = [
-        list(map(_plain, [name] if name and number is None else usual))
+        list(map(_column_key, [name] if name and number is None else usual))
         for name, number, usual in zip(wanted, numbers, (TEXT_NAMES, INTENT_NAMES), strict=True)
     ]
     for line, cells in rows:
-        names = list(map(_plain, cells))
+        names = list(map(_column_key, cells))
         named = [next((names.index(n) for n in each if n in names), None) for each in choices]
         text, intent = (own if n is None else n for n, own in zip(numbers, named, strict=True))
         if text is None or intent is None or max(text, intent) >= len(cells) or text == intent:
@@ -227,10 +221,14 @@ def _add_rows(
 
 def _split_column(rows: list[Row], header: _Header) -> int | None:
     """A `set` or `dataset` column holds the split only if one of its cells names a split."""
-    names = list(map(_plain, header.cells))
+    names = list(map(_column_key, header.cells))
     for name in SPLIT_FIELDS:
         if name in names and (column := names.index(name)) not in (header.text, header.intent):
             values = {cells[column] for _, cells in rows if len(cells) > column}
             if name in SPLIT_FIELDS[:2] or any(map(split_in, values)):
                 return column
     return None
+
+
+CSV = Format("CSV, TSV", _read_csv, signature("csv tsv"))
+XLSX = Format("xlsx", _read_xlsx, signature("xlsx xlsm"))
