@@ -5,9 +5,9 @@ import pytest
 
 @pytest.fixture
 def write(tmp_path):
-    """Writes text, bytes or JSON values under a new folder, and returns the folder."""
+    """Writes text, bytes or JSON values under the test's folder, and returns the folder."""
 
-    def write_files(files, folder="bot", save=str):
+    def write_files(files, folder="", save=str):
         for name, content in files.items():
             if not isinstance(content, bytes):
                 text = content if isinstance(content, str) else json.dumps(content, indent=1)

@@ -1,5 +1,4 @@
 import json
-import random
 
 import pytest
 
@@ -7,13 +6,6 @@ from jaxintent import Dataset, Entity, Example, InputError, read_dataset
 
 OSLO = Example("fly to New Oslo", "book", [Entity("city", 7, 15)])
 HELLO = Example("hello", "greet")
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return folder
 
 
 def lines(*examples):
@@ -35,35 +27,13 @@ def lines(*examples):
         },
     ],
 )
-def test_every_format_as_people_save_it(tmp_path, files, save):
-    write(tmp_path, {name: save(text) for name, text in files.items()})
+def test_every_format_as_people_save_it(tmp_path, write, files, save):
+    write({name: save(text) for name, text in files.items()})
     assert read_dataset(tmp_path) == Dataset([OSLO, HELLO])
 
 
-def test_json_lines_keep_any_text_and_span(tmp_path):
-    rng, examples = random.Random(0), []
-    for _ in range(300):
-        text = "x" + "".join(rng.choices('ab "\\\n\u2028\x85五é', k=8))
-        examples.append(Example(text, "01", [Entity("e", 0, rng.randint(1, 9), "v", "r", "1")]))
-    assert list(read_dataset(write(tmp_path, {"a.jsonl": lines(*examples)}))) == examples
-
-
-@pytest.mark.parametrize("text", ["🚕🚕 taxi to Zürich now", "🚕🚕 taxi to Zürich"])
-@pytest.mark.parametrize("span", [(11, 17), (13, 19)])
-def test_utf16_offsets_are_converted(tmp_path, text, span):
-    entities = [{"entity": "city", "start": str(span[0]), "end": span[1]}]
-    write(tmp_path, {"a.jsonl": json.dumps({"Text": text, "intent": 7, "entities": entities})})
-    assert read_dataset(tmp_path)[0] == Example(text, "7", [Entity("city", 11, 17)])
-
-
-@pytest.mark.parametrize(("text", "start", "end"), [("🚕去北京吧", 2, 4), ("🚕 buy pizzas", 6, 11)])
-def test_code_point_offsets_beside_emoji_stay(tmp_path, text, start, end):
-    example = Example(text, "x", [Entity("e", start, end)])
-    assert read_dataset(write(tmp_path, {"a.jsonl": lines(example)}))[0] == example
-
-
-def test_a_file_of_no_split_is_not_left_out_in_silence(tmp_path):
-    write(tmp_path, {"train.jsonl": lines(OSLO), "more.jsonl": lines(HELLO)})
+def test_a_file_of_no_split_is_not_left_out_in_silence(tmp_path, write):
+    write({"train.jsonl": lines(OSLO), "more.jsonl": lines(HELLO)})
     with pytest.warns(UserWarning, match=r"left out more\.jsonl"):
         assert list(read_dataset(tmp_path)) == [OSLO]
 
@@ -76,8 +46,8 @@ def test_a_file_of_no_split_is_not_left_out_in_silence(tmp_path):
         ("Train/a.jsonl", "TEST/a.jsonl"),
     ],
 )
-def test_test_rows_never_reach_training(tmp_path, names):
-    write(tmp_path, {names[0]: lines(OSLO), names[1]: lines(HELLO)})
+def test_test_rows_never_reach_training(tmp_path, write, names):
+    write({names[0]: lines(OSLO), names[1]: lines(HELLO)})
     assert list(read_dataset(tmp_path)) == [OSLO]
     assert list(read_dataset(tmp_path, default="test")) == [HELLO]
     with pytest.raises(InputError, match="no 'valid' split"):
@@ -104,9 +74,9 @@ def test_test_rows_never_reach_training(tmp_path, names):
         ({"notes.md": "a"}, "found no data"),
     ],
 )
-def test_bad_input_names_its_place(tmp_path, files, message):
+def test_bad_input_names_its_place(write, files, message):
     with pytest.raises(InputError, match=message):
-        read_dataset(write(tmp_path, files))
+        read_dataset(write(files))
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import json
+
 import openpyxl
 import pytest
 
@@ -44,7 +46,7 @@ def test_sheets_are_marked_by_name(tmp_path):
 
 def test_a_guess_is_named_or_refused(write):
     with pytest.warns(UserWarning, match=r"bank_test\.csv: left out of training"):
-        assert read_dataset(write({"a.csv": SEEN, "bank_test.csv": HELD})).texts == ["seen"]
+        assert read_dataset(write({"a.csv": SEEN, "bank_test.csv": HELD}, "one")).texts == ["seen"]
     folder = write({"a.csv": SEEN, "dev_tools.csv": "text,intent\nopen it,tools\n"}, "other")
     with pytest.raises(InputError, match=r"topic to train on\? .*dev_tools\.csv \(valid\)"):
         read_dataset(folder)
@@ -69,3 +71,26 @@ def test_a_lone_test_file_can_be_read_but_is_no_training_data(write):
 def test_an_unknown_split_value_is_an_error(write, files):
     with pytest.raises(InputError, match=r":2: the split '\w+' is not train, valid or test"):
         read_dataset(write(files))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.csv": "text,intent,split\nhi,a,train\nho,a,Test\n"},
+        {
+            "train.csv": "text,intent,split\nhi,a,train\nho,a,test\n",
+            "valid.csv": "text,intent\nha,a",
+        },
+        {"a.json": {"train": [["hi", "a"]], "test": [["ho", "a"]], "oos_test": []}},
+        {
+            "a.jsonl": "\n".join(
+                json.dumps({"utt": text, "annot_utt": text, "intent": "a", "partition": split})
+                for text, split in (("hi", "train"), ("ho", "test"))
+            )
+        },
+    ],
+)
+def test_splits_inside_a_file(tmp_path, write, files):
+    for source in (write(files), tmp_path / next(iter(files))):
+        assert read_dataset(source).texts == ["hi"]
+        assert read_dataset(source, default="test").texts == ["ho"]

@@ -29,11 +29,13 @@ def test_all_nlu_files_under_data_are_for_training(write):
     names = {"test.yml": "a", "dev/nlu.yml": "b", "protest.yml": "c", "train.yml": "d"}
     files = {f"data/{name}": nlu(intent) for name, intent in names.items()}
     others = {"data/faq.csv": "question,category\nwhy,x\n", "data/stories.yml": STORIES}
-    folder = write({"config.yml": "language: en", **files, **others})
+    folder = write({"config.yml": "language: en", **files, **others}, "bot")
     for source in (folder, folder / "data", folder.parent):
         with pytest.warns(UserWarning, match=r"faq\.csv.*left out"):
             assert sorted(read_dataset(source).intents) == list("abcd")
-    assert read_dataset(*(folder / name for name in files)).intents == list("abcd")
+    assert read_dataset(*(folder / name for name in [*files, "data/stories.yml"])).intents == list(
+        "abcd"
+    )
 
 
 def test_a_config_beside_tables_makes_no_project(write):
@@ -53,7 +55,8 @@ def test_imports_and_domains_are_followed_once(write, tmp_path):
             "skills/pay/tests/nlu.yml": nlu("held"),
             "skills/chat/nlu.yml": nlu("c"),
             "skills/unused/nlu.yml": nlu("d"),
-        }
+        },
+        "bot",
     )
     data = read_dataset(folder)
     assert sorted(data.intents) == list("abc")
