@@ -1,8 +1,13 @@
-PYTHON ?= python3
+PINNED := $(shell cat .python-version)
+PYTHON ?= python$(PINNED)
+FOUND := $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
+# An environment of another Python version lacks this file, so it is made again.
+PIP := bin/pip$(or $(FOUND),$(PINNED))
 VENV ?= .venv
+PEERS := .venv-peers
 BIN := $(VENV)/bin
 
-.PHONY: demo test
+.PHONY: demo test peers
 
 demo: $(VENV)/.run
 	$(BIN)/jaxintent demo
@@ -14,13 +19,21 @@ test: $(VENV)/.dev
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-$(BIN)/pip:
-	$(PYTHON) -m venv $(VENV)
+peers: $(PEERS)/.installed
 
-$(VENV)/.run: pyproject.toml | $(BIN)/pip
+$(VENV)/$(PIP) $(PEERS)/$(PIP): %/$(PIP):
+	$(if $(FOUND),,$(error $(PYTHON) does not run here. Get it with `uv python install $(PINNED)`, \
+	  with `pyenv install $(PINNED)` or from python.org, or give its path as PYTHON=))
+	$(PYTHON) -m venv $(if $(wildcard $*/pyvenv.cfg),--clear) $*
+
+$(VENV)/.run: pyproject.toml $(VENV)/$(PIP)
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.dev: pyproject.toml | $(BIN)/pip
+$(VENV)/.dev: pyproject.toml $(VENV)/$(PIP)
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+$(PEERS)/.installed: benchmarks/peer_requirements.txt $(PEERS)/$(PIP)
+	$(PEERS)/bin/pip install --quiet --requirement $<
 	touch $@
