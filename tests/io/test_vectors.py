@@ -1,6 +1,7 @@
 import gzip
 import subprocess
 import sys
+from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -13,6 +14,20 @@ from jaxintent.text.vectors import WordVectors
 
 pytestmark = pytest.mark.filterwarnings("error::jaxintent.errors.DataWarning")
 NAMES = ["v.txt", "v.vec.gz", "v.bin", "v.bin.gz", "v.safetensors"]
+AWKWARD = WordVectors(
+    ["May", "é猫", '#"1.-', "no\N{NO-BREAK SPACE}break", "next\x85line", "42"],
+    np.array(
+        [
+            [1, 0, -1],
+            [0.1, 1 / 3, -2 / 7],
+            [1e-30, -3e-7, 1e-5],
+            [3e30, -1e16, 16_777_216],
+            np.frombuffer(b" \n\n?\n  ?\r\n\0?", "<f4"),  # These bytes look like separators.
+            [42, 123456.79, -0.5],
+        ],
+        np.float32,
+    ),
+)
 
 
 @pytest.fixture
@@ -137,15 +152,13 @@ def test_what_is_written_reads_back_exactly(tmp_path, name, seed):
     assert (tmp_path / name).stat().st_mode == plain.stat().st_mode
 
 
-@pytest.mark.parametrize("binary", [False, True])
-def test_gensim_reads_ours_and_we_read_gensims(tmp_path, binary):
-    keyed_vectors = pytest.importorskip("gensim.models").KeyedVectors
-    vectors, path = random_vectors(7), tmp_path / ("v.bin" if binary else "v.txt")
-    write_vectors(vectors, path)
-    loaded = keyed_vectors.load_word2vec_format(path, binary=binary)
-    assert rows(WordVectors(loaded.index_to_key, loaded.vectors)) == rows(vectors)
-    loaded.save_word2vec_format(str(path), binary=binary)
-    assert rows(read_vectors(path)) == rows(vectors)
+@pytest.mark.parametrize("suffix", [".txt", ".bin"])
+def test_gensim_reads_ours_and_we_read_gensims(tmp_path, suffix):
+    """gensim once read `ours` and wrote what it found to `gensims`; see `gensim/record.py`."""
+    recorded = Path(__file__).parent / "gensim"
+    write_vectors(AWKWARD, tmp_path / f"v{suffix}")
+    assert (tmp_path / f"v{suffix}").read_bytes() == (recorded / f"ours{suffix}").read_bytes()
+    assert rows(read_vectors(recorded / f"gensims{suffix}")) == rows(AWKWARD)
 
 
 def test_spaces_become_underscores_except_in_safetensors(tmp_path):
