@@ -16,12 +16,12 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch needs
 import jax
 import numpy as np
 import torch
-import transformers
 from absl import app, flags
-from sentence_transformers import SentenceTransformer, models
 
 from benchmarks.embed_torch import torch_encoder
 from benchmarks.joint_torch import DEVICE, torch_epoch
+from benchmarks.peer_encoders import in_bulk, save_random_minilm, sentence_transformer
+from benchmarks.peer_process import Peer, peer_process
 from benchmarks.timing import machine, take_turns
 from jaxintent import Dataset, Entity, Example, Lexicon, SentenceEncoder, WordVectors, enrich
 from jaxintent.embeddings.sentences.bilstm_max import BiLSTMMax
@@ -82,19 +82,13 @@ def bilstm_encoding(texts: list[str]) -> Jobs:
     return ours | {"PyTorch": lambda: peer(words.number(texts))}
 
 
-def hub_encoding(texts: list[str], folder: str) -> Jobs:
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS[:720]]
-    transformers.BertTokenizer({p: n for n, p in enumerate(pieces)}).save_pretrained(folder)
-    sizes = {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
-    transformers.BertModel(transformers.BertConfig(**sizes)).save_pretrained(folder)
-    modules = [models.Transformer(folder, max_seq_length=256), models.Pooling(384)]
-    peer = SentenceTransformer(modules=modules, device=DEVICE)
-    peer.save(folder, create_model_card=False)
+def hub_encoding(texts: list[str], folder: str, peer: Peer) -> Jobs:
+    peer(save_random_minilm, WORDS[:720], folder)
     size = 1024 if DEVICE == "cuda" else 64
     ours: Jobs = {
         p: partial(SentenceEncoder(folder, precision=p).transform, texts) for p in _precisions()
     }
-    theirs = partial(peer.encode, texts, batch_size=size, show_progress_bar=False)
+    theirs = partial(peer, in_bulk, partial(sentence_transformer, folder, DEVICE), texts, size)
     return ours | {"sentence-transformers": theirs}
 
 
@@ -114,12 +108,12 @@ def main(_: list[str]) -> None:
     )
     data, sentences = made_data(rows), made_data(texts).texts
     print(f"{machine('torch')}; JAX on {jax.devices()[0].device_kind}, PyTorch on {DEVICE}")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, peer_process() as peer:
         parts = {
             f"one run of {epochs} epochs": partial(training, data, 1, epochs),
             f"{runs} such runs": partial(training, data, runs, epochs),
             f"BiLSTM-max on {texts:,} texts": partial(bilstm_encoding, sentences),
-            f"MiniLM's shape on {texts:,} texts": partial(hub_encoding, sentences, folder),
+            f"MiniLM's shape on {texts:,} texts": partial(hub_encoding, sentences, folder, peer),
             f"enriching {words:,} words": partial(enrichment, words),
         }
         for title, jobs in parts.items():
