@@ -5,16 +5,18 @@ import subprocess
 import sys
 import threading
 import time
+from itertools import product
 
 import pytest
 
 from experiments import engines
+from experiments.kim_rows import FRACTIONS, GLOVE, PUBLISHED, enriched_rows
 from experiments.kim_tables12 import counts
 from experiments.pictures import new_figure
 from experiments.render import render
 from experiments.runs import Run
 from experiments.trial import splits
-from jaxintent import InputError
+from jaxintent import InputError, read_vectors
 from jaxintent.cli.demo import ASSISTANT_DATA
 
 
@@ -28,9 +30,11 @@ def test_a_killed_sweep_goes_on_where_it_stopped(tmp_path):
         sweep.kill()
     done = {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/[!.]*.json")}
     assert 0 < len(done) < 3
+    (tmp_path / "runs" / ".partial-0123456789ab").mkdir()  # as a kill during a write leaves
 
     again = subprocess.run([*command, "--vectors=gone.txt"], capture_output=True, text=True)
     assert again.returncode == 1 and again.stderr.count("gone.txt: no such file") == 3
+    assert not list(tmp_path.glob("runs/.*"))
     assert all(path.stat().st_mtime_ns == changed for path, changed in done.items())
     results = [json.loads(path.read_text()) for path in tmp_path.glob("runs/[!.]*.json")]
     assert sorted(result["settings"]["seed"] for result in results) == [0, 1, 2]
@@ -67,10 +71,43 @@ def test_render_gives_means_and_paired_differences(tmp_path):
     assert (tmp_path / "table-3-fixed-vectors.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("name", ["kim_table3", "kim_table4", "default_enrichment"])
-def test_table_binaries_start(name):
-    result = subprocess.run([sys.executable, "-m", f"experiments.{name}"], capture_output=True)
-    assert b"--lexicons" in result.stderr
+# Runs a binary, but prints each run's settings in place of training it.
+DRY_RUN = """
+import json, runpy, sys
+from experiments import runner, runs
+runner.run_all = lambda planned, out: [print(json.dumps(run.settings)) for run in planned]
+runs.Run.result = lambda run, out: {"epoch": 7 + run.seed}
+runpy.run_module(sys.argv.pop(1), run_name="__main__")
+"""
+
+
+def planned(name, out, *flags):
+    flags = [f"--data={ASSISTANT_DATA}", "--lexicons=lexicons", f"--out={out}", *flags]
+    output = subprocess.check_output([sys.executable, "-c", DRY_RUN, f"experiments.{name}", *flags])
+    return [Run(**json.loads(line)) for line in output.splitlines()]
+
+
+def test_table_3_has_every_published_cell_and_takes_its_last_epochs_from_80_percent(tmp_path):
+    runs = planned("kim_table3", tmp_path, "--vectors=glove.txt", "--seeds=2")
+    cells = {(run.row, run.fraction, run.update_vectors) for run in runs}
+    assert cells >= set(product(PUBLISHED, FRACTIONS, (False, True)))
+    assert {(run.seed, run.epochs) for run in runs if run.fraction == 1} == {(0, 7), (1, 8)}
+    assert {run.seed for run in runs if run.fraction == 0.1} == set(range(5))
+
+
+def test_table_4_trains_its_own_glove_for_every_run(tmp_path):
+    runs = planned("kim_table4", tmp_path)
+    (path,) = {run.vectors for run in runs}
+    assert "play" in read_vectors(path)
+    cells = [(run.row, run.fraction, run.update_vectors) for run in runs]
+    rows = [GLOVE, *enriched_rows(tmp_path)]
+    assert sorted(cells) == sorted(product(rows, FRACTIONS, (False, True)))
+
+
+def test_each_enriched_run_of_the_default_model_has_a_plain_control(tmp_path):
+    runs = planned("default_enrichment", tmp_path, "--seeds=2")
+    plain = {(run.data, run.seed) for run in runs if not run.synonyms}
+    assert len(plain) == 4 and plain == {(run.data, run.seed) for run in runs if run.synonyms}
 
 
 def test_tables_1_and_2(public_data):

@@ -38,7 +38,7 @@ def test_two_trainings_give_the_same_bytes_and_keep_unseen_words(vector_file, tm
 def test_the_default_tells_apart_what_its_encoder_cannot(checkpoint):
     texts, intents = ["👍", "👎", "?!", "light on"], ["affirm", "deny", "puzzled", "lights"]
     model = jaxintent.SSNClassifier(encoder=checkpoint).fit(texts, intents)
-    assert model.predict(texts).tolist() == intents
+    assert model.predict(["👍👍", "👎👎", "?!?!", "the light on"]).tolist() == intents
 
 
 def test_options_of_the_other_model_are_refused(tmp_path, checkpoint):
@@ -81,11 +81,13 @@ def test_embed_replaces_no_data_file(tmp_path):
 
 
 def test_nli_trains_an_encoder_that_embed_takes(vector_file, tmp_path, assistant):
-    pairs, out = tmp_path / "pairs.jsonl", tmp_path / "encoder"
     rows = [{"sentence1": t, "sentence2": t, "gold_label": "entailment"} for t in assistant.texts]
-    pairs.write_text("\n".join(map(json.dumps, rows[:20])))
+    rows[30]["gold_label"] = "neutral"  # One test pair in four has a label that is never taught.
+    train, valid, test, out = (tmp_path / name for name in ("train", "valid", "test", "encoder"))
+    for path, part in ((train, rows[:20]), (valid, rows[20:30]), (test, rows[30:34])):
+        path.write_text("\n".join(map(json.dumps, part)))
     options = ["--vectors", vector_file, "--hidden-size", 4, "--epochs", 2, "--out", out]
-    output = run("nli", pairs, "--valid", pairs, "--test", pairs, *options)
-    assert "Epoch 2" in output and "Test accuracy of the best epoch: 100.00%" in output
+    output = run("nli", train, "--valid", valid, "--test", test, *options)
+    assert "Epoch 2" in output and "Test accuracy of the best epoch: 75.00%" in output
     options = ["--encoder", out, "--vectors", vector_file, "--out", tmp_path / "e.npz"]
     assert "240 vectors of 8 numbers" in run("embed", ASSISTANT_DATA, *options)
