@@ -22,7 +22,7 @@ class Source:
 
     @property
     def path(self) -> Path:
-        """What to hand to a reader, once it is downloaded."""
+        """The local path of the downloaded data, which the readers accept."""
         return cache_folder() / self.folder / self.entry
 
 

@@ -1,4 +1,4 @@
-"""Hashes of files."""
+"""SHA-256 checksums of files."""
 
 import hashlib
 from functools import cache
@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def file_sha256(path: Path) -> str:
-    """A file is read again only once it has changed."""
+    """Returns the file's checksum, cached until its size or modification time changes."""
     status = path.stat()
     return _sha256(path.absolute(), status.st_mtime_ns, status.st_size)
 

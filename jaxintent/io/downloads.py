@@ -23,13 +23,13 @@ CHUNK_BYTES = 1 << 16
 
 
 def download(name: str, progress: bool = False) -> Path:
-    """Fetches what is missing or altered of `name`, and returns the path to hand to a reader."""
+    """Downloads the missing or altered files of source `name`, and returns their local path."""
     sources = catalogue()
     if (source := sources.get(name.lower())) is None:
         raise InputError(f"no download is named {name!r}; choose from {', '.join(sources)}")
     folder = cache_folder() / source.folder
-    # pooch makes each file appear whole. Several files must appear together, or a data set
-    # could pass for whole without its test split.
+    # A source of several files is staged in another folder and then renamed. Otherwise an
+    # interrupted download could look like a complete data set that has no test split.
     staged = (len(source.files) > 1 or source.unpack) and not folder.exists()
     target = folder.with_name(f".{folder.name}.partial") if staged else folder
     try:
@@ -37,7 +37,7 @@ def download(name: str, progress: bool = False) -> Path:
             for file in source.files:
                 archive = _fetch(source, file, target, progress)
                 if source.unpack:
-                    _unpack(archive, list(source.unpack), afresh=bool(staged))
+                    _unpack(archive, list(source.unpack), overwrite=bool(staged))
         if staged:
             target.rename(folder)
     except OSError as error:
@@ -65,10 +65,10 @@ def _fetch(source: Source, file: str, folder: Path, progress: bool) -> str:
         raise InputError("the download does not match its pinned SHA-256", url) from None
 
 
-def _unpack(archive: str, members: list[str], afresh: bool) -> None:
-    """`afresh` also replaces members that are there, since an earlier run may have cut one."""
+def _unpack(archive: str, members: list[str], overwrite: bool) -> None:
+    """Extracts `members`. `overwrite` replaces those that a killed run may have truncated."""
     unpacker = pooch.Unzip if archive.endswith(".zip") else pooch.Untar
-    unpacker(members, extract_dir=".")(archive, "update" if afresh else "fetch", None)
+    unpacker(members, extract_dir=".")(archive, "update" if overwrite else "fetch", None)
 
 
 @dataclass
@@ -92,7 +92,7 @@ class _Downloader:
 
 
 def _require_archive(url: str, file: str) -> None:
-    """Archives have no pinned hash, and a proxy's login page must not be cached as one."""
+    """Rejects a non-archive, such as a proxy's login page, since archives have no pinned hash."""
     checks: dict[str, Callable[[str], bool]] = {
         ".zip": zipfile.is_zipfile,
         ".tar.gz": tarfile.is_tarfile,

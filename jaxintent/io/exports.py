@@ -1,4 +1,4 @@
-"""Exported embeddings: an `.npz` file that NumPy opens with no pickle."""
+"""Exported embeddings: an `.npz` file that NumPy loads without pickle."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +21,7 @@ class Export(NamedTuple):
 def write_export(export: Export, path: Path) -> None:
     with replacing(path) as temporary, ZipFile(temporary, "w") as archive:
         for name, value in export._asdict().items():
-            # NumPy pads strings to the longest, which packs well. Embeddings do not pack.
+            # NumPy's padded strings compress well, but embeddings do not.
             if name != "embeddings":
                 archive.compression, archive.compresslevel = ZIP_DEFLATED, 1
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:

@@ -1,4 +1,4 @@
-"""Sentence pairs, as SNLI's and MultiNLI's JSON Lines hold them."""
+"""Reads natural language inference (NLI) pairs from SNLI's and MultiNLI's JSON Lines."""
 
 from os import PathLike
 from pathlib import Path
@@ -16,11 +16,11 @@ _NO_AGREEMENT = "-"
 class SentencePair(NamedTuple):
     premise: str
     hypothesis: str
-    label: int  # its place in LABELS
+    label: int  # an index into LABELS
 
 
 def read_pairs(*sources: str | PathLike[str]) -> list[SentencePair]:
-    """Reads and joins files. A pair on which the annotators did not agree is left out."""
+    """Returns the pairs of all the files, except those on which the annotators disagreed."""
     pairs: list[SentencePair] = []
     for path in map(Path, sources):
         before = len(pairs)

@@ -1,4 +1,4 @@
-"""Exports of a corpus of any size, as a folder of numbered `.npz` files."""
+"""Exports the embeddings of a corpus of any size as shards, which are numbered `.npz` files."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -16,7 +16,7 @@ from jaxintent.text.examples import check_text
 Row = tuple[str, str]  # a text, and its intent or ""
 
 SHARD_ROWS = 20_000
-_SHARD_CHARACTERS = 1 << 24  # with every text as long as the longest, as NumPy keeps them
+_SHARD_CHARACTERS = 1 << 24  # counted after NumPy pads every text to the longest
 _NAMES = "shard-[0-9][0-9][0-9][0-9][0-9]*.npz"
 
 
@@ -25,7 +25,7 @@ def is_plain_text(path: Path) -> bool:
 
 
 def streamed_rows(path: Path, options: Options, split: str | None) -> Iterator[Row]:
-    """Plain lines and JSON Lines come one at a time. Other formats are read whole."""
+    """Streams plain text and JSON Lines row by row. Other formats are loaded into memory first."""
     if is_plain_text(path):
         for number, line in numbered_lines(path, options.encoding):
             check_text(line, f"{path}:{number}")
@@ -47,7 +47,7 @@ def write_shards(
     fingerprint: str,
     size: int = SHARD_ROWS,
 ) -> tuple[int, int]:
-    """Keeps each shard that has these rows and this fingerprint. Returns rows in all, and kept."""
+    """Writes the shards that are not up to date. Returns the numbers of all and of reused rows."""
     if folder.is_file():
         raise InputError("this is a file; name a folder, or an .npz file", folder)
     paths, total, kept = set(), 0, 0

@@ -1,4 +1,4 @@
-"""Safetensors files, written with no copy in memory."""
+"""Writes safetensors files without copying the arrays in memory."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from safetensors.numpy import save_file
 def write_tensors(
     arrays: dict[str, np.ndarray], path: Path, metadata: dict[str, str] | None = None
 ) -> None:
-    """As any other file is written: with the usual permissions, or else an OSError."""
+    """Writes `arrays` with the default file permissions, and raises OSError on failure."""
     path.touch()
     mode = path.stat().st_mode
     try:

@@ -35,7 +35,7 @@ def read_lexicon(
     wordnet: bool | str | Path = False,
     parts_of_speech: Collection[str] | None = None,
 ) -> Lexicon:
-    """The sum of these files. `wordnet` is its folder, or True to look in the usual places."""
+    """Merges the files into one lexicon. `wordnet` is WordNet's folder, or True to find it."""
     _check_parts(parts_of_speech)
     lexicons = [
         *map(read_synonyms, _paths(synonyms)),
@@ -48,19 +48,19 @@ def read_lexicon(
 
 
 def read_synonyms(path: str | Path) -> Lexicon:
-    """A pair of words on each line, or PPDB 2.0's `Equivalence` rules."""
+    """Reads a pair of words from each line, or PPDB 2.0's `Equivalence` rules."""
     return Lexicon(synonyms=_read_pairs(Path(path), "Equivalence"), name=Path(path).name)
 
 
 def read_antonyms(path: str | Path) -> Lexicon:
-    """A pair of words on each line, or PPDB 2.0's `Exclusion` rules."""
+    """Reads a pair of words from each line, or PPDB 2.0's `Exclusion` rules."""
     return Lexicon(antonyms=_read_pairs(Path(path), "Exclusion"), name=Path(path).name)
 
 
 def read_related(path: str | Path, parts_of_speech: Collection[str] | None = None) -> Lexicon:
-    """A class of words on each line, or Roget's 1911 heads.
+    """Reads a class of related words from each line, or from each head of Roget's Thesaurus.
 
-    `parts_of_speech` leaves out the classes that are marked with another one.
+    `parts_of_speech` drops the classes that are marked with any other part of speech.
     """
     _check_parts(parts_of_speech)
     path = Path(path)

@@ -1,4 +1,4 @@
-"""Roget's Thesaurus of 1911, as Project Gutenberg's text number 22 has it."""
+"""Reads Roget's Thesaurus of 1911 from Project Gutenberg's text number 22."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from jaxintent.io.lexicons.word_lists import PARTS_OF_SPEECH, WordClass
 
-# "#12a. Title.--"
+# A head is one numbered topic, and starts like "#12a. Title.--".
 HEAD = re.compile(r"^[ \t]*#\d+[a-z]?\.\s[^#]{0,300}?--", re.M)
 END = re.compile(r"^(End of (the )?Project Gutenberg|\*\*\* ?END OF)", re.M)
 COMMENT_OR_SECTION = re.compile(r"<--.*?-->|^%[ \t]*$.*?^%[ \t]*$", re.M | re.S)
@@ -15,7 +15,7 @@ ASIDE = re.compile(r'\[[^\]]*\]|\{[^}]*\}|\([^)]*\)|"[^"]*"')
 MARKER = re.compile(r"(?<![^\s.])(N|V|Adj|Adv|Phr|Int|Pron|Pref)\.|^\s*(adj\.|adv\.|[Pp]hr\b)")
 # "&c. 494" points to another head, and "&c. adj." to another part of this one.
 CROSS_REFERENCE = re.compile(r"&c\b[\s.]*((n|v|adj|adv)\b|\d+[a-z]?)?")
-# Two letters at least: a lone one is an initial, or half of "e.g."
+# An entry has at least two letters, since a single one is an initial or half of "e.g."
 ENTRY = re.compile(r"\s*([A-Za-z](?:['-]?[A-Za-z])+)[\s|!*?]*")
 
 
@@ -24,7 +24,7 @@ def is_roget(text: str) -> bool:
 
 
 def classes(text: str) -> Iterator[WordClass]:
-    """One class for each head and part of speech, of its single words."""
+    """Yields one class of single-word entries for each head and part of speech."""
     body = COMMENT_OR_SECTION.sub("", END.split(text)[0])
     for head in HEAD.split(body)[1:]:
         words: dict[str, list[str]] = defaultdict(list)
@@ -36,9 +36,9 @@ def classes(text: str) -> Iterator[WordClass]:
 
 
 def _passages(head: str) -> Iterator[tuple[str, str]]:
-    """Each stretch of text, with the last marker before it."""
+    """Splits a head at its part-of-speech markers, and yields each marker with its text."""
     marker = "n"
-    # Asides are cut within a paragraph, so that a bracket left open spoils no more than that.
+    # Asides are removed per paragraph, so an unclosed bracket affects only its own paragraph.
     for paragraph in PARAGRAPH_BREAK.split(head):
         paragraph, start = ASIDE.sub(" ", paragraph), 0
         for found in MARKER.finditer(paragraph):

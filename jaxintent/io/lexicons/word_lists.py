@@ -28,14 +28,14 @@ LABEL = re.compile(
 
 
 def data_lines(text: Iterable[str]) -> Iterator[Line]:
-    """Numbered lines, without blank ones, comments and a spreadsheet's empty rows."""
+    """Yields numbered lines, skipping blank lines, comments and a spreadsheet's empty rows."""
     for number, line in enumerate(text, 1):
         if (stripped := line.strip()) and not NOT_DATA.fullmatch(stripped):
             yield number, line.rstrip().lstrip(" ")  # a leading tab ends an empty cell
 
 
 def pairs(lines: Iterable[Line], path: Path) -> Iterator[Pair]:
-    """Two words a line. A header that names two word columns lets there be other columns."""
+    """Yields a word pair per line. Other columns are allowed if a header names the word columns."""
     header: list[str] = []
     columns: list[int] = []
     for index, (number, cells) in enumerate(_rows(lines, path)):
@@ -60,7 +60,7 @@ def classes(lines: Iterable[Line], path: Path) -> Iterator[WordClass]:
             raise unknown_part_of_speech(other[1], place)
         cells = filter(None, _cells(line, place))
         words = [word for cell in cells for word in re.split(r"[,;]\s+", cell)]
-        if len(_named(WORD_COLUMN, words)) < len(words):  # else a header, or nothing
+        if len(_named(WORD_COLUMN, words)) < len(words):  # Skips headers and empty rows.
             yield part, words
 
 
@@ -70,7 +70,7 @@ def unknown_part_of_speech(name: str, place: str = "") -> InputError:
 
 
 def read_word_list(path: str | Path) -> list[str]:
-    """A word or phrase on each line, in the file's order. A count after it is ignored."""
+    """Reads a word or phrase from each line, in order, ignoring a frequency count after it."""
     with open_text(Path(path)) as text:
         words = [re.sub(r"\s+\d+$", "", line.lstrip()) for _, line in data_lines(text)]
     if not words:
@@ -79,7 +79,7 @@ def read_word_list(path: str | Path) -> list[str]:
 
 
 def read_similarities(path: str | Path) -> list[tuple[str, str, float]]:
-    """Lines of `word word score`, or a table with a header such as SimLex-999's."""
+    """Reads lines of `word word score`, or a table with a header such as SimLex-999's."""
     with open_text(Path(path)) as text:
         rows = list(_rows(data_lines(text), path))
     header = ["word1", "word2", "score"]
@@ -122,7 +122,7 @@ def _score(cell: str) -> float | None:
 
 
 def _rows(lines: Iterable[Line], path: str | Path) -> Iterator[tuple[int, list[str]]]:
-    """Titles above a header are passed over, and its separator comes first in the rows under it."""
+    """Splits lines into cells, skipping titles above a header and preferring its separator."""
     lines = iter(lines)
     top, usual = list(islice(lines, _MAX_TITLES + 1)), ""
     for index, (number, line) in enumerate(top):
@@ -141,7 +141,7 @@ def _cells(line: str, place: str, usual: str = "") -> list[str]:
 
 
 def _separator(line: str) -> str:
-    """A tab, or else a semicolon, or else a comma, or else a space."""
+    """Returns the first of tab, semicolon and comma that the line contains, or else a space."""
     return next((mark for mark, found in SEPARATORS.items() if found.search(line)), " ")
 
 

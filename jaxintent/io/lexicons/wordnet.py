@@ -1,4 +1,4 @@
-"""WordNet's database files, `data.noun` and its three siblings."""
+"""Reads WordNet's database files: `data.noun`, `data.verb`, `data.adj` and `data.adv`."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator
@@ -18,7 +18,7 @@ ANTONYM, HYPONYM, SIMILAR, SATELLITE = "!", "~", "&", "s"
 
 class Synset(NamedTuple):
     words: list[str]
-    # A word here, the offset of another synset, and the place of the opposite word there.
+    # Each is a word of this synset, the offset of another synset, and its antonym's index there.
     antonyms: list[tuple[str, str, int]]
     # The offsets of its hyponyms or, for a head adjective, of its satellites.
     narrower: list[str]
@@ -27,7 +27,7 @@ class Synset(NamedTuple):
 def read_wordnet(
     folder: str | Path | None = None, parts_of_speech: Collection[str] | None = None
 ) -> Lexicon:
-    """Antonyms, synonyms within each synset, and a class for each synset with those under it.
+    """Reads antonyms, synonyms within each synset, and a class of each synset and its hyponyms.
 
     Only single words are kept. `parts_of_speech` limits the classes, not the pairs.
     """
@@ -66,7 +66,7 @@ def _read_synsets(path: Path) -> dict[str, Synset]:
     synsets = {}
     for number, line in numbered_lines(path):
         offset, *fields = line.partition("|")[0].split() or [""]
-        if offset.isdigit() and len(offset) < 8:  # the licence, in numbered lines
+        if offset.isdigit() and len(offset) < 8:  # Skips the licence's numbered lines.
             continue
         try:
             synsets[offset] = _synset(fields)

@@ -21,7 +21,7 @@ SPACE = re.compile(r"\s", re.ASCII)
 
 
 def is_vector_path(source: str) -> bool:
-    """Whether `source` is a file or leads into a zip, where `read_vectors` checks the member."""
+    """Whether `source` is a file or a path inside a zip. The zip's member is not checked."""
     return Path(source).is_file() or enclosing_zip(Path(source)) is not None
 
 
@@ -34,8 +34,8 @@ def read_vectors(
 ) -> WordVectors:
     """Streams a vector file into float32 rows, in the file's order.
 
-    Keeps the `first` rows, and those whose word is `wanted` as it stands or lower-cased. With
-    neither, keeps every row. Rows of zeros and repeated words are left out with a warning.
+    Keeps the `first` rows and those whose word, as written or lower-cased, is in `wanted`. Given
+    neither, it keeps every row. Zero vectors and duplicate words are dropped with a warning.
     """
     path, selection = Path(path), Selection(wanted, first)
     with (
@@ -79,7 +79,7 @@ def write_vectors(vectors: WordVectors, path: str | Path) -> None:
 
 def _write_rows(vectors: WordVectors, path: Path, suffix: str, gzipped: bool) -> None:
     write = binary.write_word2vec if suffix == WORD2VEC else text.write_text
-    # Digits and floats hardly shrink further at the slow levels.
+    # Higher compression levels are slower and gain little on numbers.
     with gzip.open(path, "wb", compresslevel=1) if gzipped else path.open("wb") as file:
         file.write(b"%d %d\n" % vectors.vectors.shape)
         write(vectors, file)

@@ -1,4 +1,4 @@
-"""Vectors in binary: word2vec's format, and safetensors that map into memory."""
+"""Binary word vector formats: word2vec's, and memory-mapped safetensors."""
 
 import json
 import re
@@ -74,12 +74,12 @@ def _next_word(stream: BufferedReader) -> str | None:
         if not byte or len(word) > MAX_WORD_BYTES:
             return None
         word += byte
-    # word2vec cuts long words at a byte count, even inside a character.
+    # word2vec truncates long words at a byte count, even inside a character.
     return word.lstrip(b"\n").decode(errors="replace")
 
 
 def read_mapped(path: Path, selection: Selection) -> WordVectors:
-    """All rows, or the first ones, are a view of the file; other selections are copied from it."""
+    """Returns a memory-mapped view if the selected rows start the file, and otherwise a copy."""
     words, table = _map(path)
     rows = [row for row, word in enumerate(words) if selection.keeps(row, word)]
     leading = not rows or rows[-1] == len(rows) - 1
@@ -101,7 +101,7 @@ def _map(path: Path) -> tuple[list[str], np.ndarray]:
             words = json.loads(tensors.get_tensor("words").tobytes())
     except (SafetensorError, json.JSONDecodeError, UnicodeError) as error:
         raise InputError(f"the file is damaged or cut short ({error})", path) from None
-    # safe_open has checked the layout, but it only hands out copies.
+    # safe_open has checked the layout, but it returns copies, so we map the file ourselves.
     with path.open("rb") as file:
         entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))["vectors"]
         offset = file.tell() + entry["data_offsets"][0]

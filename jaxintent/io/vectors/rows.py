@@ -1,4 +1,4 @@
-"""What the vector formats share: which rows to keep, and which are sound."""
+"""Row selection and validation, shared by the word vector formats."""
 
 import warnings
 from collections.abc import Callable, Collection, Sequence
@@ -9,25 +9,25 @@ import numpy as np
 from jaxintent.errors import DataWarning, InputError
 from jaxintent.text.vectors import WordVectors
 
-# Rows converted at a time, which bounds the memory beside the table itself.
+# Rows are converted in blocks of this size, which bounds the temporary memory.
 BLOCK_ROWS = 256
 
 
 class Selection:
-    """The `first` rows of a file and the `wanted` words; with neither, every row."""
+    """Selects a file's `first` rows and the `wanted` words, or every row if given neither."""
 
     def __init__(self, wanted: Collection[str] | None, first: int) -> None:
         self.everything = wanted is None and first <= 0
         self.first = first
         self.wanted = set(() if wanted is None else wanted)
-        self.openings = {word.partition(" ")[0] for word in self.wanted}
+        self.prefixes = {word.partition(" ")[0] for word in self.wanted}
 
     def keeps(self, row: int, word: str) -> bool:
         return self._among(self.wanted, row, word)
 
-    def may_keep(self, row: int, opening: str) -> bool:
-        """Judges by the word up to its first space, which is cheaper to find than the word."""
-        return self._among(self.openings, row, opening)
+    def may_keep(self, row: int, prefix: str) -> bool:
+        """A cheap pre-filter for `keeps`, which needs only the word up to its first space."""
+        return self._among(self.prefixes, row, prefix)
 
     def ends_before(self, row: int) -> bool:
         return not (self.everything or self.wanted) and row >= self.first
@@ -37,7 +37,7 @@ class Selection:
 
 
 def require_finite(words: Sequence[str], table: np.ndarray, place: Callable[[int], object]) -> None:
-    """Refuses the first row with a NaN or an infinity; `place` says where a row came from."""
+    """Raises InputError for a NaN or an infinity. `place` maps a row to its source location."""
     with np.errstate(invalid="ignore"):
         finite = np.isfinite(table.sum(axis=1, dtype=np.float64))
     if not finite.all():
@@ -46,13 +46,13 @@ def require_finite(words: Sequence[str], table: np.ndarray, place: Callable[[int
 
 
 def without_unusable_rows(vectors: WordVectors, path: Path) -> WordVectors:
-    """Leaves out rows of zeros, which have no direction, and all but the first row of a word."""
+    """Drops zero vectors, which have no direction, and every duplicate of an earlier word."""
     kept: dict[str, int] = {}
     zeros: list[str] = []
     repeats: list[str] = []
-    directed = np.asarray(vectors.vectors.any(axis=1))
+    nonzero = np.asarray(vectors.vectors.any(axis=1))
     for row, word in enumerate(vectors.words):
-        if not directed[row]:
+        if not nonzero[row]:
             zeros.append(word)
         elif kept.setdefault(word, row) != row:
             repeats.append(word)
@@ -65,6 +65,6 @@ def without_unusable_rows(vectors: WordVectors, path: Path) -> WordVectors:
 
 
 def sample(words: Sequence[str], shown: int = 3) -> str:
-    """A few of the words and the count of the rest, for a message."""
+    """Formats the first few words and the number of the others, for a message."""
     rest = f" and {len(words) - shown:,} more" if len(words) > shown else ""
     return ", ".join(map(repr, words[:shown])) + rest

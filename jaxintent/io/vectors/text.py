@@ -19,7 +19,7 @@ from jaxintent.text.vectors import WordVectors
 HEADER = re.compile(rb"\s*(\d{1,12})\s+([1-9]\d{0,6})\s*")
 NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
-# Lines stay bytes: str.split would also cut words at no-break spaces, which real files hold.
+# Lines stay bytes, because str.split would also split at the no-break spaces in some words.
 Line = tuple[int, bytes]
 
 
@@ -35,7 +35,7 @@ def read_text(
     lines, width, promised = _layout(stream, path)
     rows = _selected_rows(lines, width, promised, path, selection, tick)
     words: list[str] = []
-    table = bytearray()  # grows in place, where a list of blocks would be copied once more
+    table = bytearray()  # It grows in place, which saves concatenating a list of blocks.
     while block := list(islice(rows, BLOCK_ROWS)):
         words += [row.word for row in block]
         table += _parse(block, width, path).data
@@ -55,7 +55,7 @@ def _digits(row: np.ndarray) -> bytes:
 
 
 def _layout(stream: Iterable[bytes], path: Path) -> tuple[Iterator[Line], int, int | None]:
-    """The lines that hold rows, the numbers in a row, and the rows that a header promises."""
+    """Returns the data lines, the vectors' dimension, and the header's row count if it has one."""
     raw = iter(stream)
     raw = chain([next(raw, b"").removeprefix(BOM_UTF8) or b"\n"], raw)
     lines = (line for line in enumerate(raw, 1) if not line[1].isspace())
@@ -92,14 +92,14 @@ def _selected_rows(
                 yield row
     if index < 0:
         raise InputError("the file holds no vectors", path)
-    _split(number, line, width, path)  # wanted or not, the last row shows a file cut short
+    _split(number, line, width, path)  # Checking the last row detects a truncated file.
     if promised not in (None, index + 1):
         message = f"{path}: the header says {promised:,} words, but there are {index + 1:,}"
         warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def _split(number: int, line: bytes, width: int, path: Path) -> Row:
-    """The last `width` fields are the numbers, and what stands before them is the word."""
+    """Splits a line into its last `width` fields and the word, which may contain spaces."""
     line = line.strip()
     if line.count(b" ") == width and b"\t" not in line:
         word, _, numbers = line.partition(b" ")
