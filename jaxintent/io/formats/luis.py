@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from jaxintent.errors import InputError
 from jaxintent.io.formats.documents import Document, read_json
 from jaxintent.io.formats.jsonl import in_code_points, whole_offsets
 from jaxintent.io.formats.reading import Candidate, File, Format, Reading, signature
