@@ -18,7 +18,7 @@ _ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+|\\U00(?:0[0-9a-fA-F]|10)[0-9
 
 
 def _unescaped(text: str) -> str:
-    """Decodes `\\u00e9` and the like anywhere in a file that is all ASCII, as Rasa does."""
+    """Decodes `\\u00e9` and the like anywhere in the file. Rasa does so in ASCII files only."""
 
     def decode(match: re.Match[str]) -> str:
         units = match[0].encode().decode("raw_unicode_escape").encode("utf-16", "surrogatepass")
@@ -30,7 +30,7 @@ def _unescaped(text: str) -> str:
             else decoded
         )
 
-    return _ESCAPES.sub(decode, text) if text.isascii() else text
+    return _ESCAPES.sub(decode, text)
 
 
 def _is_yaml(candidate: Candidate) -> object:
