@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache, partial
 from timeit import timeit
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,8 @@ def onnx_minilm(checkpoint: str) -> Encode:
     from tokenizers import Tokenizer
 
     session = onnxruntime.InferenceSession(hf_hub_download(ONNX_MINILM, "onnx/model.onnx"))
-    tokenizer = Tokenizer.from_file(hf_hub_download(checkpoint, "tokenizer.json"))
+    # This is the peers' older tokenizers, which the type checker does not see.
+    tokenizer: Any = Tokenizer.from_file(hf_hub_download(checkpoint, "tokenizer.json"))
     tokenizer.no_padding()
 
     def encode(texts: list[str], batch_size: int) -> np.ndarray:
