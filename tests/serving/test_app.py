@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from click.testing import CliRunner
 from fastapi.testclient import TestClient
@@ -42,7 +42,7 @@ def serving(folder):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         try:
             url = next(m[0] for line in process.stderr if (m := re.search(r"http://\S+", line)))
-            with httpx.Client(base_url=url, params={"token": TOKEN}, trust_env=False) as client:
+            with httpx2.Client(base_url=url, params={"token": TOKEN}, trust_env=False) as client:
                 yield process, client
         finally:
             process.kill()
@@ -56,7 +56,9 @@ def client(folders):
 
 def test_answers_as_python_does_with_no_content_type(client, folders):
     body = {"token": TOKEN, "text": "play ☃☃ jazz", "message_id": None}
-    answer = httpx.post(f"{client.base_url}/model/parse", content=json.dumps(body), trust_env=False)
+    answer = httpx2.post(
+        f"{client.base_url}/model/parse", content=json.dumps(body), trust_env=False
+    )
     assert answer.json() == jaxintent.load(folders[0]).parse([body["text"]])[0].to_dict()
     assert client.get("/status").json().keys() >= {
         "model_file",
@@ -69,7 +71,7 @@ def test_answers_as_python_does_with_no_content_type(client, folders):
 
 
 def test_the_token_guards_the_model(client):
-    with httpx.Client(base_url=client.base_url, trust_env=False) as stranger:
+    with httpx2.Client(base_url=client.base_url, trust_env=False) as stranger:
         for token in (None, "wrong", 5):
             assert (
                 stranger.post("/model/parse", json={"text": "a", "token": token}).status_code == 401
