@@ -25,7 +25,7 @@ def peer_process() -> Iterator[Peer]:
     """
     if not Path(PYTHON.value).exists():
         raise app.UsageError(f"{PYTHON.value} does not exist; run `make peers`")
-    command = [Path(PYTHON.value).absolute(), "-m", "benchmarks.peer_worker"]
+    command = [str(Path(PYTHON.value).absolute()), "-m", "benchmarks.peer_worker"]
     process: Any = subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=ROOT
     )
