@@ -31,11 +31,18 @@ def test_ctrl_c_in_training_keeps_the_old_model(tmp_path):
     folder = shutil.copytree(RELEASED / "ssn", tmp_path / "model")
     options = ["--out", folder, "--vectors", "learned", "--epochs", "100000"]
     command, cache = [*COMMAND, "train", ASSISTANT_DATA, *options], tmp_path / "cache"
-    with subprocess.Popen(command, stderr=subprocess.PIPE, env=environment(cache)) as process:
+    # A shell's background job ignores SIGINT, and its children would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, env=environment(cache))
+    signal.signal(signal.SIGINT, before)
+    with process:
         while process.poll() is None and not list(cache.glob("compiled/*take_steps*")):
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
-        assert (process.wait(60), process.stderr.read()) == (130, b"interrupted\n")
+        try:
+            assert (process.wait(60), process.stderr.read()) == (130, b"interrupted\n")
+        finally:
+            process.kill()
     assert jaxintent.load(folder).kind == "ssn"
 
 
