@@ -9,6 +9,7 @@ MiniLM's shape with random weights. Times leave out compiling. `--small` suits a
 import os
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch needs memory too.
@@ -24,14 +25,13 @@ from benchmarks.peer_encoders import in_bulk, save_random_minilm, sentence_trans
 from benchmarks.peer_process import Peer, peer_process
 from benchmarks.timing import machine, take_turns
 from jaxintent import Dataset, Entity, Example, Lexicon, SentenceEncoder, WordVectors, enrich
-from jaxintent.embeddings.sentences.bilstm_max import BiLSTMMax
-from jaxintent.embeddings.sentences.bilstm_weights import PAPER_UNITS, random_weights
-from jaxintent.embeddings.sentences.encoder_words import EncoderWords
-from jaxintent.models.joint.settings import resolve
-from jaxintent.models.joint.training import train_tagger
-from jaxintent.models.training_data import TrainingData
-from jaxintent.training.devices import PRECISIONS
+from jaxintent.encoders.bilstm_max import BiLSTMMax
+from jaxintent.nets.bilstm_max import PAPER_UNITS, random_weights
+from jaxintent.recipes import kim
+from jaxintent.runtime.devices import PRECISIONS
+from jaxintent.training.data import TrainingData
 from jaxintent.training.replicas import run_together
+from jaxintent.word_vectors.sources import open_bilstm_words
 
 SMALL = flags.DEFINE_bool("small", False, "A tenth of the size or less, and one round.")
 Jobs = dict[str, Callable[[], object]]
@@ -60,23 +60,27 @@ def made_data(count: int) -> Dataset:
 
 def training(data: Dataset, runs: int, epochs: int) -> Jobs:
     rows, vectors = TrainingData.of(data), made_vectors(720, 200)
-    start = partial(train_tagger, rows, vectors, resolve("paper", epochs=epochs))
-    tagger, threads = next(start(0)).tagger, torch.get_num_threads()
+    settings, threads = (
+        replace(kim.DEFAULTS, vectors=vectors, epochs=epochs),
+        torch.get_num_threads(),
+    )
+    model = next(kim.checkpoints(rows, settings)).pipeline
 
     def peer() -> None:
-        for epoch in (torch_epoch(tagger, rows) for _ in range(runs)):
+        for epoch in (torch_epoch(model, rows) for _ in range(runs)):
             for _ in range(epochs):
                 epoch(threads)
 
     def run(seed: int) -> float:
-        return min(point.loss for point in start(seed))
+        *_, last = kim.checkpoints(rows, replace(settings, seed=seed))
+        return last.history[-1]["loss"]
 
     jobs = [partial(run, seed) for seed in range(runs)]
     return {"ours": lambda: [each.result() for each in run_together(jobs)], "PyTorch": peer}
 
 
 def bilstm_encoding(texts: list[str]) -> Jobs:
-    weights, words = random_weights(300, PAPER_UNITS, 0), EncoderWords.open(made_vectors(720, 300))
+    weights, words = random_weights(300, PAPER_UNITS, 0), open_bilstm_words(made_vectors(720, 300))
     peer = torch_encoder(weights)
     ours: Jobs = {p: partial(BiLSTMMax(weights, words, p).encode, texts) for p in _precisions()}
     return ours | {"PyTorch": lambda: peer(words.number(texts))}
@@ -94,7 +98,7 @@ def hub_encoding(texts: list[str], folder: str, peer: Peer) -> Jobs:
 
 def enrichment(count: int) -> Jobs:
     pairs = np.random.default_rng(0).choice(WORDS[:count], (2, count // 4, 2)).tolist()
-    lexicon = Lexicon(list(map(tuple, pairs[0])), list(map(tuple, pairs[1])))
+    lexicon = Lexicon([(a, b) for a, b in pairs[0]], [(a, b) for a, b in pairs[1]])
     return {"ours": partial(enrich, made_vectors(count, 300), lexicon)}
 
 

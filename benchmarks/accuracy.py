@@ -14,7 +14,7 @@ from typing import NamedTuple
 from absl import app, flags
 
 from jaxintent import Dataset, HybridClassifier, evaluate, read_dataset
-from jaxintent.embeddings.sentences.cache import EmbeddingCache
+from jaxintent.encoders.cache import EmbeddingCache
 from jaxintent.evaluation.metrics import Evaluation
 from jaxintent.io.datasets import has_split
 
@@ -22,7 +22,7 @@ from jaxintent.io.datasets import has_split
 class Task(NamedTuple):
     source: str
     split: str = "train"
-    strangers: str = ""  # more test rows, which are out of scope
+    off_topic: str = ""  # more test rows, which are out of scope
     out_of_scope: str | None = None
 
 
@@ -50,8 +50,8 @@ def scores(task: Task, cache: EmbeddingCache) -> Iterator[dict[str, Evaluation]]
     train, test = read_dataset(source, split=task.split), read_dataset(source, split="test")
     validates = task.split == "train" and has_split(source, "valid")
     valid = read_dataset(source, split="valid") if validates else Dataset()
-    if task.strangers:
-        test += read_dataset(Path(str(DATA.value), task.strangers), split="test")
+    if task.off_topic:
+        test += read_dataset(Path(str(DATA.value), task.off_topic), split="test")
     for seed in range(SEEDS.value):
         model = HybridClassifier(
             encoder=ENCODER.value, out_of_scope=task.out_of_scope, cache=cache, seed=seed

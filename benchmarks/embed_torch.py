@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch.nn.utils import rnn
 
-from jaxintent.embeddings.sentences.bilstm_weights import PAPER_UNITS, Weights, random_weights
-from jaxintent.embeddings.sentences.encoder_words import EncoderWords, Numbered
+from jaxintent.encoders.bilstm_words import Numbered
 from jaxintent.io.datasets import read_dataset
 from jaxintent.io.exports import Export, write_export
+from jaxintent.nets.bilstm_max import PAPER_UNITS, Weights, random_weights
+from jaxintent.word_vectors.sources import open_bilstm_words
 
 
 def torch_encoder(weights: Weights) -> Callable[[Numbered], np.ndarray]:
@@ -46,7 +47,7 @@ def torch_encoder(weights: Weights) -> Callable[[Numbered], np.ndarray]:
 
 def main(data: str, source: str, out: str) -> None:
     examples = read_dataset(data)
-    numbered = EncoderWords.open(source, texts=examples.texts).number(examples.texts)
+    numbered = open_bilstm_words(source, texts=examples.texts).number(examples.texts)
     encoded = torch_encoder(random_weights(numbered.vectors.shape[1], PAPER_UNITS, 0))(numbered)
     write_export(Export(encoded, examples.texts, examples.intents, "torch"), Path(out))
 

@@ -17,13 +17,13 @@ import numpy as np
 from absl import app, flags
 
 from benchmarks.timing import machine, take_turns, whole_process
-from jaxintent.embeddings.words.constraints import constraints_of
-from jaxintent.embeddings.words.enrichment import RATE, STEPS, THRESHOLD, Problem, descend, pose
 from jaxintent.evaluation.similarity import similarity_score
 from jaxintent.io.lexicons import read_lexicon, read_similarities, read_word_list
 from jaxintent.io.vectors import read_vectors, write_vectors
 from jaxintent.kernels.hinges import ACTIVE_COST
 from jaxintent.text.vectors import WordVectors, unit_rows
+from jaxintent.word_vectors.constraints import constraints_of
+from jaxintent.word_vectors.enrichment import RATE, STEPS, THRESHOLD, Problem, descend, pose
 
 VECTORS = flags.DEFINE_string("vectors", None, "GloVe 840B as text.", required=True)
 LEXICONS = flags.DEFINE_string("lexicons", None, "Counter-fitting's files.", required=True)

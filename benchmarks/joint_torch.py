@@ -9,17 +9,19 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from jaxintent.models.joint.inputs import tagged_corpus
-from jaxintent.models.joint.settings import PRESETS
-from jaxintent.models.joint.tagger import Tagger
-from jaxintent.models.training_data import TrainingData
+from jaxintent.pipeline.pipeline import Pipeline
+from jaxintent.recipes import kim
+from jaxintent.training.data import TrainingData
+from jaxintent.training.tagger import tagged_corpus
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def torch_epoch(tagger: Tagger, data: TrainingData) -> Callable[[int], None]:
+def torch_epoch(model: Pipeline, data: TrainingData) -> Callable[[int], None]:
     """A net of the tagger's sizes, and a function that trains it for an epoch, given threads."""
-    names, corpus = tagged_corpus(data.examples, data.intents, tagger.splitter, tagger.types, True)
+    tagger = model.tagger
+    assert tagger
+    names, corpus = tagged_corpus(data.examples, data.intents, model.splitter, tagger.types, True)
     corpus = corpus._replace(words=np.maximum(tagger.table.whole.rows(names), 0)[corpus.words])
     net, nn, loss = tagger.net, torch.nn, torch.nn.functional.cross_entropy
     table = torch.tensor(tagger.table.whole.vectors, device=DEVICE)
@@ -32,7 +34,7 @@ def torch_epoch(tagger: Tagger, data: TrainingData) -> Callable[[int], None]:
     order, pad, size = (
         np.argsort(corpus.lengths),
         nn.utils.rnn.pad_sequence,
-        PRESETS["paper"].batch_size,
+        kim.DEFAULTS.batch_size,
     )
     batches = [
         (

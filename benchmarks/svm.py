@@ -15,9 +15,8 @@ from sklearn.svm import SVC
 
 from benchmarks.timing import machine, take_turns, timed
 from jaxintent.io.exports import read_export
-from jaxintent.models.ssn.estimator import PRESETS
-from jaxintent.models.ssn.linear_svm import Backend
 from jaxintent.text.vectors import unit_rows
+from jaxintent.training.linear_svm import fit_linear_head
 
 TRAIN = flags.DEFINE_string("train", None, "An export of `jaxintent embed`.")
 TEST = flags.DEFINE_string("test", None, "Another, on which predictions are compared.")
@@ -28,7 +27,7 @@ INTENTS = flags.DEFINE_integer("intents", 150, "Their intents.")
 def beside_svc(train_path: str, test_path: str) -> None:
     train, test = read_export(Path(train_path)), read_export(Path(test_path)).embeddings
     labels = np.unique(train.intents, return_inverse=True)[1]
-    fit, svc = partial(Backend.fit, train.embeddings, labels, 1.0, False), SVC(kernel="linear")
+    fit, svc = partial(fit_linear_head, train.embeddings, labels, 1.0, False), SVC(kernel="linear")
     svc.set_params(cache_size=2000)
     ours = take_turns({"ours": fit}, rounds=3)["ours"]
     theirs = timed(partial(svc.fit, train.embeddings, labels))
@@ -50,7 +49,7 @@ def made_up(rows: int, intents: int) -> tuple[np.ndarray, np.ndarray]:
 def alone(rows: int, intents: int) -> None:
     features, labels = made_up(rows + 5000, intents)
     started = time.perf_counter()
-    backend = Backend.fit(features[:rows], labels[:rows], PRESETS[None].C, standardise=False)
+    backend = fit_linear_head(features[:rows], labels[:rows], C=50.0, standardise=False)
     seconds = time.perf_counter() - started
     right = np.mean(backend.probabilities(features[rows:]).argmax(axis=1) == labels[rows:])
     print(f"{seconds:.0f} s; held-out accuracy {right:.1%}")

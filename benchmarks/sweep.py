@@ -8,6 +8,7 @@ its epochs alone, with its best number of threads.
 
 import sys
 import tempfile
+from dataclasses import replace
 from functools import partial
 
 import torch
@@ -16,9 +17,8 @@ from absl import app, flags
 from benchmarks.joint_torch import torch_epoch
 from benchmarks.timing import machine, take_turns, timed, whole_process
 from jaxintent.io.datasets import read_dataset
-from jaxintent.models.joint.settings import resolve
-from jaxintent.models.joint.training import train_tagger
-from jaxintent.models.training_data import TrainingData
+from jaxintent.recipes import kim
+from jaxintent.training.data import TrainingData
 
 DATA = flags.DEFINE_string("data", None, "A data set.", required=True)
 VECTORS = flags.DEFINE_string("vectors", None, "A GloVe file.", required=True)
@@ -42,10 +42,10 @@ def ours(options: list[str]) -> float:
 
 def pytorch() -> float:
     data = TrainingData.of(read_dataset(str(DATA.value)))
-    tagger = next(train_tagger(data, VECTORS.value, resolve("paper"), seed=0)).tagger
-    trials = {str(n): partial(torch_epoch(tagger, data), n) for n in {1, torch.get_num_threads()}}
+    model = next(kim.checkpoints(data, replace(kim.DEFAULTS, vectors=VECTORS.value))).pipeline
+    trials = {str(n): partial(torch_epoch(model, data), n) for n in {1, torch.get_num_threads()}}
     threads = int(min((seconds := take_turns(trials, 1)), key=seconds.__getitem__))
-    runs = [torch_epoch(tagger, data) for _ in range(RUNS.value)]
+    runs = [torch_epoch(model, data) for _ in range(RUNS.value)]
     return timed(lambda: [epoch(threads) for epoch in runs for _ in range(EPOCHS.value)])
 
 

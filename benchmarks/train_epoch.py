@@ -5,6 +5,7 @@
 PyTorch's side is `joint_torch`. Ours deals new batches inside the timed epoch.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import jax
@@ -14,14 +15,12 @@ from absl import app, flags
 from benchmarks.joint_torch import torch_epoch
 from benchmarks.timing import machine, take_turns
 from jaxintent.io.datasets import read_dataset
-from jaxintent.models.joint.settings import resolve
-from jaxintent.models.joint.training import train_tagger
-from jaxintent.models.training_data import TrainingData
+from jaxintent.recipes import kim
+from jaxintent.training.data import TrainingData
 
 DATA = flags.DEFINE_string("data", None, "A data set.", required=True)
 VECTORS = flags.DEFINE_string("vectors", None, "A GloVe file.", required=True)
 ROUNDS = flags.DEFINE_integer("rounds", 15, "Timed epochs on each side.")
-SETTINGS = resolve("paper", epochs=10_000)
 
 
 def main(_: list[str]) -> None:
@@ -32,8 +31,8 @@ def main(_: list[str]) -> None:
 
     jax.monitoring.register_event_duration_secs_listener(listen)
     data = TrainingData.of(read_dataset(str(DATA.value)))
-    epochs = train_tagger(data, VECTORS.value, SETTINGS, seed=0)
-    peer = torch_epoch(next(epochs).tagger, data)
+    epochs = kim.checkpoints(data, replace(kim.DEFAULTS, vectors=VECTORS.value, epochs=10_000))
+    peer = torch_epoch(next(epochs).pipeline, data)
 
     threads = sorted({1, torch.get_num_threads()})
     jobs = {f"PyTorch, {count} threads": partial(peer, count) for count in threads}

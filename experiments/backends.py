@@ -14,14 +14,15 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
 from experiments.runs import Run
-from jaxintent.embeddings.sentences.encoders import UNTRAINED, SentenceEncoder
+from jaxintent.estimators.sentence_encoder import SentenceEncoder
 from jaxintent.io.datasets import has_split, read_dataset
 from jaxintent.io.exports import read_export, write_export
-from jaxintent.models.ssn.estimator import PRESETS
-from jaxintent.models.ssn.linear_svm import Backend
-from jaxintent.models.training_data import TrainingData
+from jaxintent.recipes import zeng
+from jaxintent.recipes.encoders import UNTRAINED
 from jaxintent.text.examples import Dataset, Example
 from jaxintent.text.predictions import Analysis, Prediction
+from jaxintent.training.data import TrainingData
+from jaxintent.training.linear_svm import fit_linear_head
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def fit_backend(run: Run, data: list[Example], out: Path) -> Scorer:
     texts, classes, intents = rows.texts, rows.classes, rows.intents
     tfidf = run.model == "tf-idf"
     features = TfidfVectorizer().fit(texts).transform if tfidf else embedded(run, out)
-    C = run.C or PRESETS["paper"].C
+    C = run.C or zeng.DEFAULTS.C
     if run.backend == "logistic":
         scorer = LogisticRegression(max_iter=1000).fit(features(texts), intents).predict_proba
     elif run.backend == "mlp":
@@ -61,7 +62,7 @@ def fit_backend(run: Run, data: list[Example], out: Path) -> Scorer:
             lambda some: np.eye(len(classes) + 1)[svc.predict(features(some))], classes
         )
     else:
-        scorer = Backend.fit(features(texts), intents, C, bool(run.standardise)).probabilities
+        scorer = fit_linear_head(features(texts), intents, C, bool(run.standardise)).probabilities
     return Scorer.of(lambda some: scorer(features(some)), classes)
 
 

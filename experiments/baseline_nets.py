@@ -5,7 +5,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxintent import kernels
-from jaxintent.kernels.segments import Segments, segment_sum, spread
+from jaxintent.kernels.segments import Segments, broadcast, segment_sum
 from jaxintent.nets.joint import JointNet
 
 _ATTENTION_SIZE = 32
@@ -21,9 +21,13 @@ class BaselineNet(JointNet):
         self.gate = Gate()
 
     def __call__(
-        self, drives: list[jax.Array], segments: Segments, count: int, seed: jax.Array | None = None
+        self,
+        projections: list[jax.Array],
+        segments: Segments,
+        count: int,
+        seed: jax.Array | None = None,
     ) -> tuple[jax.Array, jax.Array]:
-        states = jnp.concatenate(kernels.bilstm(self.recurrent, drives, segments), axis=-1)
+        states = jnp.concatenate(kernels.bilstm(self.recurrent, projections, segments), axis=-1)
         if seed is not None:
             states = kernels.dropout(states, self.dropout, seed)
         intents, tags = self.read(states, segments, count)
@@ -41,8 +45,8 @@ class BaselineNet(JointNet):
         """Each direction's last state, and the mean of the states that they attend to."""
         halves = enumerate(jnp.split(states, 2, axis=-1))
         last = jnp.hstack([kernels.end_pool(h, segments, count, bool(way)) for way, h in halves])
-        scores = self.intent_attention(spread(last, segments), states)[..., None]
-        weights = jnp.exp(scores - spread(kernels.max_pool(scores, segments, count), segments))
+        scores = self.intent_attention(broadcast(last, segments), states)[..., None]
+        weights = jnp.exp(scores - broadcast(kernels.max_pool(scores, segments, count), segments))
         totals = jnp.maximum(segment_sum(weights, segments, count), 1)
         return last, segment_sum(weights * states, segments, count) / totals
 
@@ -68,7 +72,7 @@ class Gate(nn.Module):
 
     @nn.compact
     def __call__(self, slots: jax.Array, intents: jax.Array, segments: Segments) -> jax.Array:
-        hidden = jnp.tanh(slots + spread(nn.Dense(slots.shape[-1])(intents), segments))
+        hidden = jnp.tanh(slots + broadcast(nn.Dense(slots.shape[-1])(intents), segments))
         return nn.Dense(1, use_bias=False)(hidden)
 
 

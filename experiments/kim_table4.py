@@ -27,7 +27,7 @@ ROWS = 10_000
 def main(out: Path) -> None:
     vectors = out / "glove.safetensors"
     if not vectors.exists():
-        from jaxintent.embeddings.words.glove import train_glove
+        from jaxintent.word_vectors.glove import train_glove
 
         texts = read_dataset(DATA.value).texts[:ROWS]
         write_vectors(train_glove(texts, on_spaces=True, progress=True), vectors)

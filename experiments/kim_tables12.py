@@ -14,11 +14,11 @@ from experiments.kim_rows import LEXICONS, lexicon_files
 from experiments.markdown import table
 from experiments.runs import Run
 from experiments.trial import frequent_words, splits
-from jaxintent.embeddings.words.constraints import constraints_of
-from jaxintent.embeddings.words.table import MARKERS
+from jaxintent.encoders.word_table import MARKERS
 from jaxintent.io.datasets import read_dataset
 from jaxintent.io.lexicons import read_antonyms, read_related, read_synonyms
 from jaxintent.text.vectors import WordVectors
+from jaxintent.word_vectors.constraints import constraints_of
 
 
 def counts(data: str, lexicons: Path) -> dict[str, tuple[int, int]]:

@@ -66,7 +66,7 @@ def maps(runs: Mapping[str, Run], out: Path, train_path: Path, both_path: Path) 
     for index, (name, run) in enumerate(runs.items(), 1):
         everything, test = read_dataset(run.data), read_dataset(run.data, split="test")
         rows = np.random.default_rng(0).permutation(len(everything))[:_MAPPED_ROWS]
-        examples = test + [everything[row] for row in rows]
+        examples = test + [everything[row] for row in rows.tolist()]
         vectors = PCA(50, random_state=0).fit_transform(embedded(run, out)(examples.texts))
         points = TSNE(random_state=0, max_iter=600).fit_transform(vectors)
         common = [intent for intent, _ in Counter(everything.intents).most_common(_COLOURED)]

@@ -14,8 +14,8 @@ from experiments.backends import Scorer
 from jaxintent.errors import InputError
 from jaxintent.evaluation.metrics import evaluate
 from jaxintent.io.exports import read_export
-from jaxintent.models.ssn.linear_svm import Backend
 from jaxintent.text.examples import Example
+from jaxintent.training.linear_svm import fit_linear_head
 
 TRAIN = flags.DEFINE_string("train", None, "The export to fit on.", required=True)
 TEST = flags.DEFINE_string("test", None, "The export to score.", required=True)
@@ -31,7 +31,7 @@ def main() -> None:
     classes, intents = np.unique(train.intents, return_inverse=True)
     if len(classes) < 2:
         raise InputError("fitting needs two intents or more", TRAIN.value)
-    backend = Backend.fit(train.embeddings, intents, C.value, STANDARDISE.value)
+    backend = fit_linear_head(train.embeddings, intents, C.value, STANDARDISE.value)
     scorer = Scorer.of(lambda texts: backend.probabilities(test.embeddings), classes)
     print(
         json.dumps(evaluate(scorer, map(Example, test.texts, test.intents, strict=True)).to_dict())

@@ -17,18 +17,18 @@ from experiments.backends import fit_backend
 from experiments.baseline_nets import NETS
 from experiments.baselines import fit_baseline
 from experiments.runs import Run
-from jaxintent.embeddings.words.enrichment import enrich
-from jaxintent.embeddings.words.table import open_table
 from jaxintent.errors import InputError
+from jaxintent.estimators.base import IntentClassifier
+from jaxintent.estimators.classifiers import CLASSIFIERS
 from jaxintent.evaluation.metrics import Parser, evaluate, score_predictions
 from jaxintent.io import datasets, lexicons
-from jaxintent.models.base import IntentClassifier
-from jaxintent.models.loading import model_class
+from jaxintent.runtime.devices import matmul_precision
 from jaxintent.text.examples import Dataset, Example
 from jaxintent.text.lexicon import Lexicon
 from jaxintent.text.tokens import fold
 from jaxintent.text.vectors import WordVectors, unit_rows
-from jaxintent.training.devices import products_in
+from jaxintent.word_vectors.enrichment import enrich
+from jaxintent.word_vectors.sources import open_table
 
 _PACKAGES = "jaxintent", "jax", "flax", "optax", "numpy", "scikit-learn"
 
@@ -36,7 +36,7 @@ _PACKAGES = "jaxintent", "jax", "flax", "optax", "numpy", "scikit-learn"
 def perform(run: Run, out: Path) -> dict[str, Any]:
     started, hashes = time.perf_counter(), run.data_hashes()
     train, valid = splits(run)
-    with products_in(run.precision) if run.precision else nullcontext():
+    with matmul_precision(run.precision) if run.precision else nullcontext():
         model, test = (
             _fit(run, train, valid, out),
             _read(run, datasets.read_dataset, run.data, split="test"),
@@ -81,7 +81,7 @@ def _fit(run: Run, train: list[Example], valid: list[Example], out: Path) -> Par
         return fit_baseline(run.model, train, valid, run.seed, run.epochs)
     if run.backend:
         return fit_backend(run, train, out)
-    model = model_class(run.model)()
+    model = CLASSIFIERS[run.model]()
     settings = {k: v for k, v in vars(run).items() if k in model.get_params() and v is not None}
     lexicon = _read(
         run,
@@ -123,7 +123,7 @@ def _control_vectors(run: Run, train: list[Example], lexicon: Lexicon) -> WordVe
     if run.vectors is None or run.preset != "paper":
         raise InputError("the controls need the paper's preset and a vector file")
     words = frequent_words(train)
-    known = open_table(run.vectors, set(words), spare=0).known(words)
+    known = open_table(run.vectors, set(words), 0).known(words)
     if run.printed_sign:
         return enrich(known, lexicon, printed_sign=True)
     vectors = unit_rows(known.vectors) if run.unit_vectors else known.vectors

@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jaxintent.embeddings.sentences.encoders import SentenceEncoder as SentenceEncoder
-    from jaxintent.embeddings.words.enrichment import enrich as enrich
-    from jaxintent.embeddings.words.glove import train_glove as train_glove
     from jaxintent.errors import InputError as InputError
+    from jaxintent.estimators.classifiers import HybridClassifier as HybridClassifier
+    from jaxintent.estimators.classifiers import JointClassifier as JointClassifier
+    from jaxintent.estimators.classifiers import SSNClassifier as SSNClassifier
+    from jaxintent.estimators.classifiers import load as load
+    from jaxintent.estimators.sentence_encoder import SentenceEncoder as SentenceEncoder
     from jaxintent.evaluation.comparison import compare as compare
     from jaxintent.evaluation.crossval import cross_validate as cross_validate
     from jaxintent.evaluation.metrics import evaluate as evaluate
@@ -16,10 +18,6 @@ if TYPE_CHECKING:
     from jaxintent.io.lexicons import read_lexicon as read_lexicon
     from jaxintent.io.vectors import read_vectors as read_vectors
     from jaxintent.io.vectors import write_vectors as write_vectors
-    from jaxintent.models.hybrid import HybridClassifier as HybridClassifier
-    from jaxintent.models.joint.estimator import JointClassifier as JointClassifier
-    from jaxintent.models.loading import load as load
-    from jaxintent.models.ssn.estimator import SSNClassifier as SSNClassifier
     from jaxintent.text.definitions import Definitions as Definitions
     from jaxintent.text.definitions import Lookup as Lookup
     from jaxintent.text.definitions import Pattern as Pattern
@@ -30,6 +28,8 @@ if TYPE_CHECKING:
     from jaxintent.text.lexicon import Lexicon as Lexicon
     from jaxintent.text.predictions import Prediction as Prediction
     from jaxintent.text.vectors import WordVectors as WordVectors
+    from jaxintent.word_vectors.enrichment import enrich as enrich
+    from jaxintent.word_vectors.glove import train_glove as train_glove
 
 # Names load on first use, so that `import jaxintent` does not start JAX.
 _HOMES = {
@@ -37,10 +37,10 @@ _HOMES = {
     "Entity": "text.examples",
     "Example": "text.examples",
     "InputError": "errors",
-    "HybridClassifier": "models.hybrid",
-    "JointClassifier": "models.joint.estimator",
-    "SSNClassifier": "models.ssn.estimator",
-    "SentenceEncoder": "embeddings.sentences.encoders",
+    "HybridClassifier": "estimators.classifiers",
+    "JointClassifier": "estimators.classifiers",
+    "SSNClassifier": "estimators.classifiers",
+    "SentenceEncoder": "estimators.sentence_encoder",
     "Prediction": "text.predictions",
     "evaluate": "evaluation.metrics",
     "cross_validate": "evaluation.crossval",
@@ -50,10 +50,10 @@ _HOMES = {
     "Lookup": "text.definitions",
     "Pattern": "text.definitions",
     "Synonym": "text.definitions",
-    "load": "models.loading",
+    "load": "estimators.classifiers",
     "read_dataset": "io.datasets",
-    "enrich": "embeddings.words.enrichment",
-    "train_glove": "embeddings.words.glove",
+    "enrich": "word_vectors.enrichment",
+    "train_glove": "word_vectors.glove",
     "Lexicon": "text.lexicon",
     "WordVectors": "text.vectors",
     "read_vectors": "io.vectors",

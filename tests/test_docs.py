@@ -27,7 +27,9 @@ def commands(block):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_and_links(page, tmp_path, monkeypatch, checkpoint, vector_file):
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda _, n: str(checkpoint / n))
+    monkeypatch.setattr(
+        huggingface_hub, "try_to_load_from_cache", lambda _, n, **__: str(checkpoint / n)
+    )
     monkeypatch.chdir(tmp_path)
     for name in ("bot", "jaxintent/data/assistant"):
         shutil.copytree(ASSISTANT_DATA, name)

@@ -58,20 +58,20 @@ def nli(
 
     import jax
 
-    from jaxintent.training.devices import join_hosts, products_in
+    from jaxintent.runtime.devices import join_hosts, matmul_precision
 
     if coordinator:
         join_hosts(coordinator, processes, process_id)
     elif processes or process_id is not None:
         raise InputError("--processes and --process-id need --coordinator")
 
-    from jaxintent.embeddings.sentences import nli
-    from jaxintent.embeddings.sentences.encoder_words import EncoderWords
+    from jaxintent.recipes import nli
+    from jaxintent.word_vectors.sources import open_bilstm_words
 
-    words = EncoderWords.open(vectors, texts=nli.texts_of(training + held_out + scored))
+    words = open_bilstm_words(vectors, texts=nli.texts_of(training + held_out + scored))
     chosen = nli.NliSettings(**given(settings))
     history = nli.train_encoder(training, held_out, words, out, chosen, epochs or nli.EPOCHS, True)
-    with products_in(precision) if precision else nullcontext():
+    with matmul_precision(precision) if precision else nullcontext():
         for number, epoch in enumerate(history, 1):
             rate, accuracy = epoch["rate"], epoch["valid_accuracy"]
             click.echo(f"Epoch {number}: rate {rate:.2g}, validation accuracy {accuracy:.2%}")
@@ -111,7 +111,7 @@ def embed(
     if not (first := list(rows if whole else islice(rows, 1))):
         raise InputError("there are no texts here", data)
 
-    from jaxintent.embeddings.sentences.encoders import SentenceEncoder
+    from jaxintent.estimators.sentence_encoder import SentenceEncoder
 
     encoder = SentenceEncoder(progress=True, **given(settings))
     if whole:

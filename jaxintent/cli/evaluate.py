@@ -80,7 +80,7 @@ def evaluate(
     rows, note = _test_rows(data, split, reading)
     known = read_with(reading, examples)
 
-    from jaxintent.embeddings.sentences.cache import EmbeddingCache
+    from jaxintent.encoders.cache import EmbeddingCache
     from jaxintent.evaluation import metrics
 
     fitted = loaded(model, refusal_rate)

@@ -9,7 +9,7 @@ import click
 from jaxintent.cli.options import together
 
 if TYPE_CHECKING:
-    from jaxintent.embeddings.words.enrichment import Report
+    from jaxintent.word_vectors.enrichment import Report
 
 _USUAL_PLACES = "(usual places)"
 _OPTIONS = [

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import re
 import sys
 import warnings
 from typing import Any
@@ -38,9 +39,16 @@ class _Commands(click.Group):
             click.echo("interrupted", err=True)
             os._exit(INTERRUPTED)  # XLA may still be compiling, and would crash a slower exit.
         except (InputError, OSError, MemoryError) as error:
-            cause = "out of memory" if isinstance(error, MemoryError) else error
+            cause = "out of memory" if isinstance(error, MemoryError) else _with_flags(error)
             click.echo(f"error: {printable(cause)}", err=True)
             sys.exit(BAD_INPUT)
+
+
+def _with_flags(error: Exception) -> str:
+    """The library names a setting as `name` or `name=value`. This gives its flag instead."""
+    flags = {p.name: p.opts[0] for command in main.commands.values() for p in command.params}
+    pattern = rf"`({'|'.join(map(str, flags))})(?:=([^`]+))?`"
+    return re.sub(pattern, lambda found: f"{flags[found[1]]} {found[2] or ''}".strip(), str(error))
 
 
 def _set_up_process() -> None:

@@ -53,10 +53,10 @@ def model_kind(model: str | None, settings: dict[str, Any]) -> str:
 
 
 def estimator(model: str | None, cache: bool = False, **chosen: Any) -> Any:
-    from jaxintent.models.loading import model_class
+    from jaxintent.estimators.classifiers import CLASSIFIERS
 
     kind, settings = model_kind(model, chosen), given(chosen)
-    made = model_class(kind)(progress=True)
+    made = CLASSIFIERS[kind](progress=True)
     names = made.get_params().keys()
     if foreign := sorted(settings.keys() - names):
         options = {o.name: o.opts[0] for o in click.get_current_context().command.params}
@@ -65,6 +65,6 @@ def estimator(model: str | None, cache: bool = False, **chosen: Any) -> Any:
 
 
 def loaded(folder: str, refusal_rate: float | None = None) -> Any:
-    from jaxintent.models.loading import load
+    from jaxintent.estimators.classifiers import load
 
     return load(folder).set_params(**given({"refusal_rate": refusal_rate}))

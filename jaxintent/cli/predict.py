@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from jaxintent.cli import summaries
-from jaxintent.cli.models import loaded
 from jaxintent.cli.options import data_options, examples_option, refusal_option
 from jaxintent.cli.terminal import printable
 from jaxintent.errors import InputError
@@ -47,7 +46,9 @@ def predict(
     """Parse each TEXT, or each line of standard input."""
     if examples and not explain:
         raise InputError("--examples is for --explain")
-    fitted = loaded(model, refusal_rate)
+    from jaxintent.pipeline.storage import load_pipeline
+
+    fitted = load_pipeline(model, refusal_rate)
     allowed = None if intents is None else [n.strip() for n in intents.split(",") if n.strip()]
     fitted.parse([], allowed)  # A wrong name is refused before any line is read.
     reasons = _explainer(fitted, examples, reading) if explain else lambda prediction: {}
@@ -71,7 +72,7 @@ def predict(
 def _explainer(
     model: Any, examples: tuple[str, ...], reading: Options
 ) -> Callable[[Prediction], Reasons]:
-    from jaxintent.embeddings.sentences.cache import EmbeddingCache
+    from jaxintent.encoders.cache import EmbeddingCache
     from jaxintent.evaluation.explanation import Neighbours, deciding_words
     from jaxintent.io.datasets import read_with
 

@@ -40,11 +40,13 @@ def train(
 
     started = time.perf_counter()
     check_destination(out, "classifier")
-    examples, valid_examples = _read_data(data, split, valid, settings["out_of_scope"], reading)
+    label = settings["out_of_scope"]
+    examples, valid_examples, splits = _read_data(data, split, valid, label, reading)
 
     fitted = estimator(language=reading.language, **settings).fit(examples, valid=valid_examples)
     fitted.save(out)
-    if report := getattr(fitted, "enrichment_", None):
+    click.echo("\n".join(map(printable, splits)))
+    if report := fitted.enrichment_:
         click.echo(describe_report(report))
     click.echo(
         f"Trained {fitted.kind} on {len(examples):,} examples of {len(fitted.classes_)} intents "
@@ -55,8 +57,8 @@ def train(
 
 def _read_data(
     data: tuple[str, ...], split: str | None, valid: str | None, label: str | None, reading: Options
-) -> tuple[Dataset, Dataset]:
-    """Returns the training and the validation rows, and prints where each split's rows are."""
+) -> tuple[Dataset, Dataset, list[str]]:
+    """The training rows, the validation rows, and lines that say where each split's rows are."""
     from jaxintent.io import datasets
     from jaxintent.text.predictions import outside_labels
 
@@ -70,37 +72,35 @@ def _read_data(
     if label and outside.isdisjoint(examples.intents):
         warnings.warn(f"no training row has the label {label!r}", DataWarning, stacklevel=1)
 
-    _print_split("train", examples)
-    _print_split("valid", valid_examples)
+    lines = _describe("train", examples) + _describe("valid", valid_examples)
     others = {"train", "valid", "test", *(part.mark.split for s in sources for part in s.parts)}
     for name in sorted(others - {"", chosen, "valid" if has_own else ""}):
         try:
             rows = [row for _, rows in datasets.select(sources, name) for row in rows]
         except InputError as error:  # Training does not need this split, which may have no labels.
-            click.echo(printable(f"{name} (not used): cannot be read: {error}"))
+            lines.append(f"{name} (not used): cannot be read: {error}")
         else:
-            _print_split(f"{name} (not used)", rows)
-    return examples, valid_examples
+            lines += _describe(f"{name} (not used)", rows)
+    return examples, valid_examples, lines
 
 
-def _print_split(title: str, rows: Sequence[Example]) -> None:
+def _describe(title: str, rows: Sequence[Example]) -> list[str]:
     files = Counter(row.place.rpartition(":")[0] for row in rows)
-    if files:
-        lines = (printable(f"  {count:>7,}  {file}") for file, count in files.items())
-        click.echo("\n".join([f"{title}: {len(rows):,} rows", *lines]))
+    lines = [f"  {count:>7,}  {file}" for file, count in files.items()]
+    return [f"{title}: {len(rows):,} rows", *lines] if rows else []
 
 
 def _remarks(fitted: Any, examples: Dataset) -> Iterator[str]:
-    if name := fitted.checkpoint_:
+    if name := fitted.pipeline_.summary.checkpoint:
         language = "multilingual" if "multilingual" in name else "English"
         yield f"Chose the {language} encoder, {name}."
-    if coverage := getattr(fitted, "coverage_", None):
+    if coverage := fitted.coverage_:
         yield f"{coverage}."
     if fitted.kind == "ssn" and any(example.entities for example in examples):
-        yield "The data's slots were not used: ssn learns intents alone."
+        yield "The data's slots were not learned: ssn finds only direct lists and patterns."
     if fitted.kind == "hybrid":
         share = f"and has a weight of {fitted.joint_weight_:.2f} in the intent"
         yield f"The joint half is kept, {share}." if fitted.joint_ else "SSN alone is enough here."
     if fitted.valid_accuracy_ is not None:
-        kept = f", at epoch {fitted.epoch_}" if hasattr(fitted, "epoch_") else ""
+        kept = f", at epoch {fitted.epoch_}" if fitted.kind == "joint" else ""
         yield f"Validation intent accuracy {fitted.valid_accuracy_:.2%}{kept}."

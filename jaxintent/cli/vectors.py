@@ -38,10 +38,10 @@ def enrich(
     if out.exists() and Path(vectors).exists() and out.samefile(vectors):
         raise InputError("--out would replace the vectors that are read", out)
 
-    from jaxintent.embeddings.words.enrichment import enrich_with_report
-    from jaxintent.embeddings.words.table import whole_words
     from jaxintent.io.lexicons import read_word_list
     from jaxintent.io.vectors import write_vectors
+    from jaxintent.word_vectors.enrichment import enrich_with_report
+    from jaxintent.word_vectors.sources import whole_words
 
     read = whole_words(vectors, read_word_list(vocabulary) if vocabulary else None)
     if not read:
@@ -61,10 +61,10 @@ def inspect(vectors: str, words: tuple[str, ...], count: int, simlex: str | None
     if not (words or simlex):
         raise InputError("give a word, or --simlex FILE")
 
-    from jaxintent.embeddings.words.neighbours import nearest
-    from jaxintent.embeddings.words.table import whole_words
     from jaxintent.evaluation.similarity import similarity_score
     from jaxintent.io.lexicons import read_similarities
+    from jaxintent.word_vectors.neighbours import nearest
+    from jaxintent.word_vectors.sources import whole_words
 
     judgements = read_similarities(simlex) if simlex else []
     judged = [word for first, second, _ in judgements for word in (first, second)]
@@ -91,9 +91,9 @@ def glove(sources: tuple[str, ...], out: Path, **settings: Any) -> None:
     if out.resolve() in {Path(source).resolve() for source in sources}:
         raise InputError("--out would replace the text that is read", out)
 
-    from jaxintent.embeddings.words.glove import train_glove
     from jaxintent.io.datasets import read_texts
     from jaxintent.io.vectors import write_vectors
+    from jaxintent.word_vectors.glove import train_glove
 
     texts = [text for source in sources for text in read_texts(source)]
     vectors = train_glove(texts, progress=True, **given(settings))

@@ -6,7 +6,7 @@ from typing import Any
 
 from scipy.stats import binomtest
 
-from jaxintent.embeddings.sentences.cache import EmbeddingCache
+from jaxintent.encoders.cache import EmbeddingCache
 from jaxintent.evaluation.metrics import Evaluation, Outcome, Parser, evaluate
 from jaxintent.text.examples import Dataset, Example
 

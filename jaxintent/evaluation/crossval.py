@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from jaxintent.embeddings.sentences.cache import EmbeddingCache
+from jaxintent.encoders.cache import EmbeddingCache
 from jaxintent.errors import InputError, check_whole
 from jaxintent.evaluation.metrics import Evaluation, Outcome, score_predictions
 from jaxintent.evaluation.refusal_curve import refusal_curve

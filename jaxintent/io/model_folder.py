@@ -22,7 +22,7 @@ from jaxintent.io.digests import fresh_sha256
 from jaxintent.io.tensors import write_tensors
 
 FORMAT = "jaxintent"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 ENCODER = "encoder"  # the kind of folder that NLI training writes
 _WEIGHTS = "weights.safetensors"
@@ -35,16 +35,6 @@ class SavedModel(NamedTuple):
     description: dict[str, Any]
     arrays: dict[str, np.ndarray]
     files: dict[str, bytes]
-
-
-def prefixed(part: str, arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """The arrays of one part of a model, under names of their own."""
-    return {f"{part}/{name}": np.asarray(array) for name, array in arrays.items()}
-
-
-def under(part: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The reverse of `prefixed`."""
-    return {k.removeprefix(f"{part}/"): v for k, v in arrays.items() if k.startswith(f"{part}/")}
 
 
 def check_destination(folder: Path, kind: str) -> list[str]:

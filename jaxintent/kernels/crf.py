@@ -2,8 +2,8 @@
 
     score(y) = sum_t emissions[t, y_t] + transitions[y_(t-1), y_t]
 
-The last row of `transitions` scores a sentence's first tag. A move of -inf is forbidden: it has no
-probability and is never decoded.
+The last row of `transitions` scores a sentence's first tag. A transition of -inf is forbidden: it
+has no probability and is never decoded.
 """
 
 from functools import partial
@@ -13,7 +13,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from jaxintent.kernels.segments import Segments, begins, previous, segment_sum, spread
+from jaxintent.kernels.segments import Segments, begins, broadcast, previous, segment_sum
 
 Emissions = Float[Array, "steps lanes tags"]
 Transitions = Float[Array, "tags+1 tags"]
@@ -42,18 +42,18 @@ def crf_marginals(emissions: Emissions, transitions: Transitions, segments: Segm
 
 def viterbi(emissions: Emissions, transitions: Transitions, segments: Segments) -> Tags:
     """The tags of the best path through each sentence."""
-    moves, start = transitions[:-1], transitions[-1]
+    pairwise, start = transitions[:-1], transitions[-1]
 
     def advance(best: Array, inputs: tuple) -> tuple[Array, Array]:
         emission, first = inputs
-        reached = jnp.max(best[:, :, None] + moves, axis=1)
+        reached = jnp.max(best[:, :, None] + pairwise, axis=1)
         best = jnp.where(first[:, None], start, reached) + emission
         return best, best
 
     # No back-pointers are stored: finding the one that is needed again costs far less.
     def retreat(following: Array, inputs: tuple) -> tuple[Array, Array]:
         best, last = inputs
-        tag = jnp.argmax(best + jnp.where(last[:, None], 0, moves.T[following]), axis=-1)
+        tag = jnp.argmax(best + jnp.where(last[:, None], 0, pairwise.T[following]), axis=-1)
         return tag, tag
 
     _, best = lax.scan(advance, jnp.zeros_like(emissions[0]), (emissions, begins(segments)))
@@ -61,12 +61,14 @@ def viterbi(emissions: Emissions, transitions: Transitions, segments: Segments) 
     return lax.scan(retreat, unused, (best, begins(segments, True)), reverse=True)[1]
 
 
-def _sweep(odds: Array, moves: Array, start: Array, segments: Segments, reverse: bool) -> tuple:
+def _sweep(odds: Array, pairwise: Array, start: Array, segments: Segments, reverse: bool) -> tuple:
     """Messages into each place, and the beliefs they give there, normalised."""
 
     def step(belief: Array, inputs: tuple) -> tuple:
         odds, first = inputs
-        message = jnp.where(first[:, None], start, jnp.matmul(belief, moves, precision="highest"))
+        message = jnp.where(
+            first[:, None], start, jnp.matmul(belief, pairwise, precision="highest")
+        )
         belief = message * odds
         belief /= belief.sum(axis=-1, keepdims=True)
         return belief, (message, belief)
@@ -79,9 +81,9 @@ def _forward_backward(emissions: Emissions, transitions: Transitions, segments: 
     """Each place's term of log Z, its forward belief, and two factors of its marginals."""
     peak = emissions.max(axis=-1, keepdims=True)
     odds = jnp.exp(jnp.maximum(emissions - peak, -_WIDEST_GAP))
-    moves, start = jnp.exp(transitions[:-1]), jnp.exp(transitions[-1])
-    incoming, beliefs = _sweep(odds, moves, start, segments, reverse=False)
-    _, outgoing = _sweep(odds, moves.T, jnp.ones_like(start), segments, reverse=True)
+    pairwise, start = jnp.exp(transitions[:-1]), jnp.exp(transitions[-1])
+    incoming, beliefs = _sweep(odds, pairwise, start, segments, reverse=False)
+    _, outgoing = _sweep(odds, pairwise.T, jnp.ones_like(start), segments, reverse=True)
     log_terms = jnp.log((incoming * odds).sum(axis=-1)) + peak[..., 0]
     return log_terms, beliefs, incoming, outgoing / (incoming * outgoing).sum(-1, keepdims=True)
 
@@ -94,9 +96,9 @@ def _partition_forward(
 
 
 def _partition_backward(count: int, saved: tuple, d_partition: Array) -> tuple:
-    """The gradient of log Z is the expected count of each tag and move."""
+    """The gradient of log Z is the expected count of each tag and transition."""
     transitions, segments, beliefs, incoming, outgoing = saved
-    outgoing = outgoing * spread(d_partition, segments)[..., None]
+    outgoing = outgoing * broadcast(d_partition, segments)[..., None]
     first = begins(segments)[..., None]
     before = jnp.concatenate([jnp.where(first, 0, previous(beliefs)), first], axis=-1)
     counts = before.reshape(segments.size, -1).T @ outgoing.reshape(segments.size, -1)

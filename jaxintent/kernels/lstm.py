@@ -1,7 +1,7 @@
 """The LSTM, with gates in the order i, f, g, o.
 
-The input's share of the gates, `drive = x @ W + b`, is the caller's: it depends on the word alone,
-so it can be computed once for each distinct word.
+The caller computes the input projection, `x @ W + b`. It depends on the word alone, so it can be
+computed once for each distinct word.
 """
 
 from collections.abc import Sequence
@@ -18,23 +18,23 @@ from jaxintent.kernels.segments import Segments, begins, previous
 WAYS = "forward", "backward"
 GATE_SCALES = np.array([0.5, 0.5, 1, 0.5])
 Weights = Float[Array, "units 4*units"]
-Drive = Float[Array, "steps lanes 4*units"]
+Projection = Float[Array, "steps lanes 4*units"]
 States = Float[Array, "steps lanes units"]
 
 
 def lstm_cell(
     weights: Weights,
-    drive: Float[Array, "... 4*units"],
+    projection: Float[Array, "... 4*units"],
     hidden: Float[Array, "... units"],
     cell: Float[Array, "... units"],
 ) -> tuple[Array, Array, Array]:
-    """One step: the new hidden state, the new cell and the opened gates."""
-    gates = open_gate(drive + hidden @ weights, np.repeat(GATE_SCALES, len(weights)))
+    """One step: the new hidden state, the new cell and the gates' activations."""
+    gates = open_gate(projection + hidden @ weights, np.repeat(GATE_SCALES, len(weights)))
     return *next_state(jnp.split(gates, 4, axis=-1), cell), gates
 
 
-def open_gate(sums: Array, scale: np.ndarray) -> Array:
-    """tanh at scale 1, and the sigmoid at scale 1/2, so that one pass can open all four gates."""
+def open_gate(sums: Array, scale: np.ndarray | np.floating) -> Array:
+    """tanh at scale 1, and the sigmoid at scale 1/2, so one pass activates all four gates."""
     scale = scale.astype(sums.dtype)
     return jnp.tanh(sums * scale) * scale + (1 - scale)
 
@@ -46,17 +46,21 @@ def next_state(gates: Sequence[Array], cell: Array) -> tuple[Array, Array]:
     return o * jnp.tanh(cell), cell
 
 
-def lstm(weights: Weights, drive: Drive, segments: Segments, reverse: bool = False) -> States:
+def lstm(
+    weights: Weights, projection: Projection, segments: Segments, reverse: bool = False
+) -> States:
     """The hidden state at each place. Every sentence starts from zeros, and padding gives zeros."""
-    states = _scan(weights, drive, begins(segments, reverse)[..., None], reverse)
+    states = _scan(weights, projection, begins(segments, reverse)[..., None], reverse)
     return jnp.where(segments[..., None] >= 0, states, 0)
 
 
 def bilstm(
-    weights: Sequence[Weights], drives: Sequence[Drive], segments: Segments
+    weights: Sequence[Weights], projections: Sequence[Projection], segments: Segments
 ) -> tuple[States, States]:
     """The forward and the backward states. A CPU runs the two loops on two cores at once."""
-    return lstm(weights[0], drives[0], segments), lstm(weights[1], drives[1], segments, True)
+    return lstm(weights[0], projections[0], segments), lstm(
+        weights[1], projections[1], segments, True
+    )
 
 
 def _at(array: Array, step: Array | int) -> Array:
@@ -68,10 +72,10 @@ def _put(array: Array, step: Array | int, value: Array) -> Array:
 
 
 def _scan_forward(
-    weights: Weights, drive: Drive, resets: Array, reverse: bool, record: bool = True
+    weights: Weights, projection: Projection, resets: Array, reverse: bool, record: bool = True
 ) -> tuple:
-    """With `record`, gates take the drive's place: one buffer stays in the processor's cache."""
-    steps, lanes, _ = drive.shape
+    """With `record`, the gates overwrite the projection, so one buffer stays in cache."""
+    steps, lanes, _ = projection.shape
 
     def advance(count: Array, carried: tuple) -> tuple:
         state, buffer, hiddens, cells = carried
@@ -82,8 +86,8 @@ def _scan_forward(
             buffer, cells = _put(buffer, step, gates), _put(cells, step, cell)
         return (hidden, cell), buffer, _put(hiddens, step, hidden), cells
 
-    zeros = jnp.zeros((steps, lanes, len(weights)), drive.dtype)
-    start = (zeros[0], zeros[0]), drive, zeros, zeros
+    zeros = jnp.zeros((steps, lanes, len(weights)), projection.dtype)
+    start = (zeros[0], zeros[0]), projection, zeros, zeros
     _, gates, hiddens, cells = lax.fori_loop(0, steps, advance, start)
     return hiddens, (weights, resets, hiddens, cells, gates)
 
@@ -104,22 +108,24 @@ def _scan_backward(reverse: bool, saved: tuple, d_states: States) -> tuple:
         d_cell += d_hidden * o * (1 - squashed * squashed)
         d_i, d_f = d_cell * g * i * (1 - i), d_cell * old_cell * f * (1 - f)
         d_g, d_o = d_cell * i * (1 - g * g), d_hidden * squashed * o * (1 - o)
-        d_drive = jnp.concatenate([d_i, d_f, d_g, d_o], axis=-1)
-        buffer = _put(buffer, step, d_drive)
-        d_hidden, d_cell = (jnp.where(reset, 0, d) for d in (d_drive @ transposed, d_cell * f))
+        d_projection = jnp.concatenate([d_i, d_f, d_g, d_o], axis=-1)
+        buffer = _put(buffer, step, d_projection)
+        d_hidden, d_cell = (jnp.where(reset, 0, d) for d in (d_projection @ transposed, d_cell * f))
         # Gates are fetched a step ahead, since XLA does not vectorise a slice of a step's slice.
         return d_hidden, d_cell, _at(buffer, step + back), buffer
 
     zeros = jnp.zeros_like(d_states[0])
-    *_, d_drive = lax.fori_loop(0, len(cells), retreat, (zeros, zeros, all_gates[last], all_gates))
+    *_, d_projection = lax.fori_loop(
+        0, len(cells), retreat, (zeros, zeros, all_gates[last], all_gates)
+    )
     old_hiddens = jnp.where(resets, 0, previous(hiddens, reverse))
-    d_weights = old_hiddens.reshape(-1, len(weights)).T @ d_drive.reshape(-1, weights.shape[1])
-    return d_weights, d_drive, None
+    d_weights = old_hiddens.reshape(-1, len(weights)).T @ d_projection.reshape(-1, weights.shape[1])
+    return d_weights, d_projection, None
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(3,))
-def _scan(weights: Weights, drive: Drive, resets: Array, reverse: bool) -> States:
-    return _scan_forward(weights, drive, resets, reverse, record=False)[0]
+def _scan(weights: Weights, projection: Projection, resets: Array, reverse: bool) -> States:
+    return _scan_forward(weights, projection, resets, reverse, record=False)[0]
 
 
 _scan.defvjp(_scan_forward, _scan_backward)

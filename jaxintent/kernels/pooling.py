@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from jaxintent.kernels.segments import Segments, begins, segment_sum, spread
+from jaxintent.kernels.segments import Segments, begins, broadcast, segment_sum
 
 States = Float[Array, "steps lanes width"]
 Pooled = Float[Array, "count width"]
@@ -24,7 +24,7 @@ def _max_pool_jvp(count: int, primals: tuple, tangents: tuple) -> tuple[Pooled, 
     # The same derivative as JAX's for a scattered maximum (ties share it), in fewer passes.
     states, segments = primals
     peaks = max_pool(states, segments, count)
-    at_peak = (states == spread(peaks, segments)).astype(states.dtype)
+    at_peak = (states == broadcast(peaks, segments)).astype(states.dtype)
     ties = jnp.maximum(segment_sum(at_peak, segments, count), 1)
     return peaks, segment_sum(tangents[0] * at_peak, segments, count) / ties
 
@@ -39,4 +39,4 @@ def end_pool(states: States, segments: Segments, count: int, reverse: bool = Fal
     """The state that is read last: at a sentence's end or, with `reverse`, at its start."""
     places = jnp.arange(1, segments.size + 1).reshape(segments.shape)
     ends = segment_sum(places * begins(segments, not reverse), segments, count) - 1
-    return spread(states.reshape(segments.size, -1), ends)
+    return broadcast(states.reshape(segments.size, -1), ends)

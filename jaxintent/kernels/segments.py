@@ -36,7 +36,7 @@ def segment_sum(
     return jax.ops.segment_sum(values.reshape(-1, *values.shape[2:]), segments.ravel(), count)
 
 
-def spread(values: Float[Array, "count ..."], segments: Segments) -> Array:
+def broadcast(values: Float[Array, "count ..."], segments: Segments) -> Array:
     """Each sentence's value at each of its places, and zero at padding."""
     at_places = jnp.asarray(values).at[segments]
     return at_places.get(mode="fill", fill_value=0, wrap_negative_indices=False)

@@ -18,7 +18,7 @@ class TrieStates(NamedTuple):
 
 def extend_prefixes(
     weights: Weights,
-    drives: Float[Array, "words 4*units"],
+    projections: Float[Array, "words 4*units"],
     states: TrieStates,
     parents: Int[Array, " parents"],
     which: Int[Array, " children"],
@@ -34,9 +34,10 @@ def extend_prefixes(
     recurrent = states.hidden[parents] @ weights
     # Gate by gate, so that XLA fuses each lookup into the cell and stores none of them.
     parts = (slice(k * len(weights), (k + 1) * len(weights)) for k in range(4))
-    sums = (recurrent[which, part] + drives[words, part] for part in parts)
+    sums = (recurrent[which, part] + projections[words, part] for part in parts)
     hidden, cell = next_state(
-        list(map(open_gate, sums, GATE_SCALES, strict=True)), states.cell[sources]
+        [open_gate(part, scale) for part, scale in zip(sums, GATE_SCALES, strict=True)],
+        states.cell[sources],
     )
     peak = jnp.maximum(states.peak[sources], jnp.where(words[:, None] < 0, -jnp.inf, hidden))
     pairs = zip(states, (hidden, cell, peak), strict=True)

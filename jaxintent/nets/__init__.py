@@ -1,1 +1,1 @@
-"""Thin Flax modules that declare parameters and wire kernels."""
+"""Neural networks, each a differentiable function of its parameters."""

@@ -1,5 +1,7 @@
 """A BiLSTM with an intent head and a slot head (Kim et al. 2016, section 3)."""
 
+from typing import Any
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -9,13 +11,13 @@ from jaxtyping import Array, Float, Int
 
 from jaxintent import kernels
 from jaxintent.kernels.lstm import WAYS
-from jaxintent.kernels.segments import Segments, spread
+from jaxintent.kernels.segments import Segments, broadcast
 from jaxintent.nets.initialisers import uniform
 
 # Adam moves each row at the full rate however rare it is; this keeps rare words from memorising.
 _FEATURE_SCALE = 0.05
-# A mark is one input beside hundreds.
-_MARK_SCALE = 4.0
+# A gazetteer feature is one input beside hundreds, so it is scaled up.
+_GAZETTEER_SCALE = 4.0
 
 
 class JointNet(nn.Module):
@@ -25,21 +27,23 @@ class JointNet(nn.Module):
     hidden_size: int
     intents: int
     tags: int
-    buckets: int
-    feature_size: int
-    normalise_vectors: bool
-    max_pooling: bool
-    crf: bool
-    intent_hints: bool
     dropout: float
-    input_dropout: float
-    marks: int = 0  # columns after a word's vector, which say what lists and patterns it is in
+    # The defaults of the rest give the paper's net.
+    buckets: int = 2048  # of hashed word features
+    feature_size: int = 0
+    gazetteer_size: int = 0  # columns after a word's vector, for its list and pattern matches
+    normalise_vectors: bool = False
+    max_pooling: bool = False
+    crf: bool = False
+    intent_hints: bool = False  # a bias on the tags, learned for each intent
+    input_dropout: float = 0.0
 
     def declare_lstm(self) -> None:
         units, gates = self.hidden_size, 4 * self.hidden_size
         lstm = uniform(units**-0.5)
         # Vectors and features have weights apart, so that frozen vectors cost no gradient.
-        widths = {"vector": self.vector_size, "feature": self.feature_size, "mark": self.marks}
+        widths = {"vector": self.vector_size, "feature": self.feature_size}
+        widths["gazetteer"] = self.gazetteer_size
         self.inputs = [
             {k: self.param(f"{way}_{k}", lstm, (n, gates)) for k, n in widths.items() if n}
             for way in WAYS
@@ -60,18 +64,18 @@ class JointNet(nn.Module):
             # From zeros, so that a feature that training never met says nothing.
             self.features = self.param("features", zeros, (self.buckets, self.feature_size))
         if self.crf:
-            self.moves = self.param("moves", zeros, (self.tags + 1, self.tags))
+            self.transitions = self.param("transitions", zeros, (self.tags + 1, self.tags))
         if self.intent_hints:
             self.hints = self.param("hints", zeros, (self.intents, self.tags))
 
     def project(
         self,
-        vectors: Float[Array, "words vector_size+marks"],
+        vectors: Float[Array, "words vector_size+gazetteer_size"],
         features: Int[Array, "words features"],
         seed: Array | None = None,
     ) -> list[Float[Array, "words gates"]]:
-        """Each word's share of the gates, for each direction."""
-        vectors, marks = vectors[:, : self.vector_size], vectors[:, self.vector_size :]
+        """The LSTM's input projection, x @ W + b, of each word in each direction."""
+        vectors, gazetteer = vectors[:, : self.vector_size], vectors[:, self.vector_size :]
         if self.normalise_vectors and self.vector_size:
             vectors *= jax.lax.rsqrt(jnp.mean(vectors**2, axis=-1, keepdims=True) + 1e-12)
         parts = {"vector": vectors}
@@ -80,7 +84,7 @@ class JointNet(nn.Module):
         if seed is not None:
             for offset, (name, part) in enumerate(parts.items(), 4):
                 parts[name] = kernels.dropout(part, self.input_dropout, seed + offset)
-        parts["mark"] = _MARK_SCALE * marks
+        parts["gazetteer"] = _GAZETTEER_SCALE * gazetteer
         return [
             sum((parts[name] @ weights for name, weights in way.items()), bias)
             for way, bias in zip(self.inputs, self.biases, strict=True)
@@ -88,7 +92,7 @@ class JointNet(nn.Module):
 
     def __call__(
         self,
-        drives: list[Float[Array, "steps lanes gates"]],
+        projections: list[Float[Array, "steps lanes gates"]],
         segments: Segments,
         count: int,
         seed: Array | None = None,
@@ -96,7 +100,7 @@ class JointNet(nn.Module):
         """The logits of each sentence's intent and of each word's tag."""
         intents, tags = self.intent_bias, self.tag_bias
         # The directions meet only in these sums, so that each can keep a core to itself.
-        for way, states in enumerate(kernels.bilstm(self.recurrent, drives, segments)):
+        for way, states in enumerate(kernels.bilstm(self.recurrent, projections, segments)):
             if self.max_pooling:
                 pooled = kernels.max_pool(states, segments, count)
             else:
@@ -108,11 +112,41 @@ class JointNet(nn.Module):
             tags += states.reshape(segments.size, -1) @ self.tag_weights[way]
         tags = tags.reshape(*segments.shape, -1)
         if self.intent_hints:
-            tags += spread(jax.nn.softmax(intents) @ self.hints, segments)
+            tags += broadcast(jax.nn.softmax(intents) @ self.hints, segments)
         return intents, tags
 
-    def transitions(self, allowed: np.ndarray) -> Float[Array, "tags+1 tags"]:
-        return jnp.where(allowed, self.moves if self.crf else 0.0, -jnp.inf)
+    def masked_transitions(self, allowed: np.ndarray) -> Float[Array, "tags+1 tags"]:
+        return jnp.where(allowed, self.transitions if self.crf else 0.0, -jnp.inf)
 
     def declare(self) -> None:
         """For `init`: `setup` has made every parameter."""
+
+
+def resized_params(params: dict[str, Any], old: JointNet, new: JointNet) -> dict[str, Any]:
+    """Pads or cuts a net's parameters to another number of intents, tags and gazetteer columns."""
+    if old is new:
+        return params
+    gates, units, padding = 4 * new.hidden_size, new.hidden_size, padding_biases(old, new)
+    shapes = {"intent": (units, new.intents), "tag": (units, new.tags)}
+    shapes |= {"gazetteer": (new.gazetteer_size, gates), "hints": (new.intents, new.tags)}
+    sizes = shapes | {"intent_bias": (new.intents,), "tag_bias": (new.tags,)}
+
+    def resized(name: str, array: np.ndarray) -> np.ndarray:
+        if name == "transitions":  # The last row is the start's.
+            parts = fitted(array[:-1], (new.tags, new.tags)), fitted(array[-1:], (1, new.tags))
+            return np.vstack(parts)
+        shape = sizes.get(name.removeprefix("forward_").removeprefix("backward_"))
+        return fitted(array, shape) + padding.get(name, np.float32(0)) if shape else array
+
+    def fitted(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        cut = array[tuple(map(slice, shape))]
+        return np.pad(cut, [(0, size - had) for size, had in zip(shape, cut.shape, strict=True)])
+
+    return {name: resized(name, array) for name, array in jax.device_get(params).items()}
+
+
+def padding_biases(net: JointNet, padded: JointNet) -> dict[str, np.ndarray]:
+    """Biases that rule out the intents and tags that only `padded` has."""
+    sizes = {"intent_bias": (net.intents, padded.intents), "tag_bias": (net.tags, padded.tags)}
+    biases = {k: np.float32(-40) * (np.arange(new) >= old) for k, (old, new) in sizes.items()}
+    return {} if padded is net else biases

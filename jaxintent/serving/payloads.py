@@ -26,9 +26,9 @@ class PayloadReader:
     """Reads payloads that name an intent of the model, of its domain, or of Rasa's defaults."""
 
     def __init__(self, model: Any) -> None:
-        self._heads = {label: label.partition("/")[0] for label in model.retrieval_intents_}
+        self._heads = {label: label.partition("/")[0] for label in model.retrieval_intents}
         learned = {*model.classes_.astype(str).tolist(), *self._heads.values(), FALLBACK_INTENT}
-        self._known = learned | _RASA_DEFAULT_INTENTS | set(model.domain_intents_ or ())
+        self._known = learned | _RASA_DEFAULT_INTENTS | set(model.domain_intents or ())
         self._button_only = self._known - learned
 
     def for_model(self, intents: Intents) -> Intents:

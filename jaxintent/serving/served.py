@@ -2,17 +2,18 @@
 
 import logging
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jaxintent.io.model_folder import MANIFEST, model_id
-from jaxintent.models.loading import load
+from jaxintent.pipeline.pipeline import Pipeline
+from jaxintent.pipeline.storage import load_pipeline
 from jaxintent.serving.payloads import PayloadReader
 
 log = logging.getLogger("jaxintent")
 
 
 class Loaded(NamedTuple):
-    model: Any
+    model: Pipeline
     id: str
     payloads: PayloadReader
 
@@ -41,11 +42,9 @@ class ServedModel:
         return True
 
     def _load(self) -> Loaded:
-        name, model = model_id(self.folder), load(self.folder)
-        if self._refusal_rate is not None:
-            model.set_params(refusal_rate=self._refusal_rate)
+        name, model = model_id(self.folder), load_pipeline(self.folder, self._refusal_rate)
         model.warm_up()
-        if model.domain_intents_ is None:
+        if model.domain_intents is None:
             log.warning(
                 "This model's format does not keep the bot's domain, so a button's payload works "
                 "only for an intent that has examples. Train it again to use the others."

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxintent.text.tags import chunks
-
 
 class Corpus(NamedTuple):
     """`words` and `tags` run through all the sentences; `lengths` and `intents` have one each."""
@@ -36,7 +34,7 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
 
 
 def padded(array: np.ndarray, size: int) -> np.ndarray:
-    """With rows of zeros after it."""
+    """The array with rows of zeros appended, up to `size` rows."""
     longer = np.zeros((size, *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
     return longer
@@ -65,19 +63,3 @@ def select(corpus: Corpus, sentences: np.ndarray) -> Corpus:
         corpus.lengths[sentences],
         corpus.intents[sentences],
     )
-
-
-def swap_slot_values(corpus: Corpus, rate: float, rng: np.random.Generator) -> Corpus:
-    """Gives a share of the slots the words of another slot of their type and intent."""
-    firsts, stops, types = chunks(corpus.tags)
-    owners = np.repeat(np.arange(len(corpus.lengths)), corpus.lengths)[firsts]
-    slots = np.flatnonzero(types >= 0)
-    kinds = types[slots] * (corpus.intents.max() + 2) + corpus.intents[owners[slots]]
-    donors = np.empty_like(slots)
-    donors[np.argsort(kinds, kind="stable")] = slots[np.lexsort([rng.random(len(slots)), kinds])]
-    sources = np.arange(len(firsts))
-    sources[slots] = np.where(rng.random(len(slots)) < rate, donors, slots)
-    sizes = (stops - firsts)[sources]
-    places = ranges(firsts[sources], sizes)
-    lengths = np.bincount(owners, sizes, len(corpus.lengths)).astype(np.int64)
-    return Corpus(corpus.words[places], corpus.tags[places], lengths, corpus.intents)

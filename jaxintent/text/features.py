@@ -12,7 +12,7 @@ from jaxintent.text.tokens import Splitter, fold
 
 _AFFIXES = (slice(1), slice(3), slice(5), slice(-2, None), slice(-3, None), slice(-4, None))
 FEATURE_COUNT = len(_AFFIXES) + 2
-# Each feature has its own, so that words that collide in one do not in the others.
+# Each feature has its own multiplier, so that words that collide in one do not in the others.
 _MULTIPLIERS = np.arange(1, 2 * FEATURE_COUNT, 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
 WORD_BUCKETS = 1 << 14
 _DIGIT, _LETTERS = regex.compile(r"\d"), regex.compile(r"[\p{L}\p{M}]+")
@@ -29,8 +29,8 @@ def hashed_features(words: Sequence[str], buckets: int) -> np.ndarray:
     return ((mixed >> 32) % buckets).astype(np.int32)
 
 
-def hashed_phrases(texts: Sequence[str]) -> sparse.csr_array:
-    """[texts, WORD_BUCKETS]: each text's words and pairs of words, with signs, at a length of 1.
+def hashed_ngrams(texts: Sequence[str]) -> sparse.csr_array:
+    """[texts, WORD_BUCKETS]: signed hashes of each text's words and bigrams, at unit length.
 
     Saved models depend on these numbers.
     """

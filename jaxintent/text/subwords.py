@@ -15,7 +15,7 @@ from tokenizers.models import WordPiece
 class SubwordTokenizer:
     """`definition` is the content of a `tokenizer.json`."""
 
-    definition: str
+    definition: bytes
 
     def encode(
         self, texts: Sequence[str], special: bool = False, limit: int | None = None
@@ -31,6 +31,14 @@ class SubwordTokenizer:
         ids = [encoding.ids for encoding in encodings]
         lengths = np.fromiter(map(len, ids), np.int64, len(ids))
         return np.fromiter(chain.from_iterable(ids), np.int32), lengths
+
+    def for_single_words(self) -> SubwordTokenizer:
+        """Byte-level BPE, as in RoBERTa, knows a word by the space before it. This adds that."""
+        definition = json.loads(self.definition)
+        if (definition.get("pre_tokenizer") or {}).get("type") != "ByteLevel":
+            return self
+        definition["pre_tokenizer"]["add_prefix_space"] = True
+        return SubwordTokenizer(json.dumps(definition).encode())
 
     def id_of(self, subword: str) -> int | None:
         return self._compiled.token_to_id(subword)
@@ -54,7 +62,7 @@ class SubwordTokenizer:
 
     @cached_property
     def _parsed(self) -> Tokenizer:
-        return Tokenizer.from_str(self.definition)
+        return Tokenizer.from_str(self.definition.decode())
 
     @cached_property
     def _compiled(self) -> CompiledTokenizer:

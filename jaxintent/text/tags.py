@@ -21,7 +21,7 @@ def tag_count(type_count: int) -> int:
     return 2 * type_count + 1
 
 
-def allowed_moves(tags: int) -> np.ndarray:
+def allowed_transitions(tags: int) -> np.ndarray:
     """[tags + 1, tags]: may the column's tag follow the row's? The last row is the start."""
     before, after = np.arange(tags + 1)[:, None], np.arange(tags)
     return ~_is_inside(after) | (before == after) | (before == after - 1)

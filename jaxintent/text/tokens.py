@@ -1,4 +1,4 @@
-"""Words. Each is a piece of the text as typed, so its offsets can be found again."""
+"""Word tokenization. Each word is a substring of the text as typed, so offsets can be recovered."""
 
 import unicodedata
 from collections import Counter, defaultdict
@@ -89,9 +89,9 @@ class Splitter:
 
     def split(self, text: str) -> list[str]:
         words = text.split() if self.on_spaces else _WORD.findall(text)
-        return [piece for word in words for piece in self._pieces(word)] if self.cuts else words
+        return [part for word in words for part in self._cut(word)] if self.cuts else words
 
-    def _pieces(self, word: str) -> list[str]:
+    def _cut(self, word: str) -> list[str]:
         key = _key(word)
         cuts = self.cuts.get(key) or [
             *[len(prefix) for prefix in self.prefixes if key.startswith(prefix)][:1],

@@ -1,1 +1,1 @@
-"""The one training loop and its optimiser recipes."""
+"""What recipes share: the training loop, batching, augmentation, and fitting each stage."""

@@ -47,7 +47,7 @@ def test_options_of_the_other_model_are_refused(tmp_path, checkpoint):
         (["--model", "ssn", "--epochs", 2], "does not take --epochs"),
         (["--model", "ssn", "--synonyms", tmp_path / "pairs.txt"], "does not take a lexicon"),
         (["--model", "joint", "--svm-c", 2], "does not take --svm-c"),
-        (["--model", "ssn", "--svm-c", 0], "C must be above 0"),
+        (["--model", "ssn", "--svm-c", 0], "--svm-c must be above 0"),
         (["--model", "ssn", "--preset", "paper", "--encoder", checkpoint], "needs --encoder"),
     ]:
         assert message in run("train", ASSISTANT_DATA, "--out", tmp_path / "m", *options, status=2)

@@ -56,9 +56,9 @@ def test_only_a_model_is_replaced(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["manifest*", "weights*", "a-*"])
-@pytest.mark.parametrize("harm", [lambda b: b[: len(b) // 2], lambda b: b.replace(b"3", b"4")])
+@pytest.mark.parametrize("harm", [lambda b: b[: len(b) // 2], lambda b: b.replace(b"7", b"8")])
 def test_damage_is_noticed(tmp_path, name, harm):
-    write_model(tmp_path, model(3))
+    write_model(tmp_path, model(7))
     (path,) = tmp_path.glob(name)
     path.write_bytes(harm(path.read_bytes()))
     with pytest.raises(InputError, match="damaged"):

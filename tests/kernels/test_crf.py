@@ -8,7 +8,7 @@ from jax.test_util import check_grads
 from scipy.special import logsumexp
 
 from jaxintent import kernels
-from jaxintent.text.tags import allowed_moves
+from jaxintent.text.tags import allowed_transitions
 
 TAGS = 5
 SEGMENTS = np.array([[0, 0, 0, 1, -1], [2, 3, 3, 3, 3]]).T
@@ -17,7 +17,7 @@ SEGMENTS = np.array([[0, 0, 0, 1, -1], [2, 3, 3, 3, 3]]).T
 def inputs(seed, scale=2.0):
     rng = np.random.default_rng(seed)
     emissions = scale * rng.normal(size=(*SEGMENTS.shape, TAGS))
-    moves = np.where(allowed_moves(TAGS), rng.normal(size=(TAGS + 1, TAGS)), -np.inf)
+    moves = np.where(allowed_transitions(TAGS), rng.normal(size=(TAGS + 1, TAGS)), -np.inf)
     return emissions.astype(np.float32), moves.astype(np.float32)
 
 
@@ -46,7 +46,7 @@ def test_against_every_path(seed):
 
 def test_gradient_matches_finite_differences():
     def likelihood(emissions, moves):
-        moves = jnp.where(allowed_moves(TAGS), moves, -jnp.inf)
+        moves = jnp.where(allowed_transitions(TAGS), moves, -jnp.inf)
         return kernels.crf_log_likelihood(emissions, moves, np.ones_like(SEGMENTS), SEGMENTS, 4)
 
     with jax.enable_x64():
@@ -59,6 +59,6 @@ def test_extreme_scores_give_valid_paths_and_finite_numbers():
     tags = np.asarray(jax.vmap(kernels.viterbi, (0, 0, None))(emissions, moves, SEGMENTS))
     for run, sentence in product(tags, range(4)):
         path = run[sentence == SEGMENTS]
-        assert allowed_moves(TAGS)[[TAGS, *path[:-1]], path].all()
+        assert allowed_transitions(TAGS)[[TAGS, *path[:-1]], path].all()
     marginals = jax.vmap(kernels.crf_marginals, (0, 0, None))(emissions, moves, SEGMENTS)
     np.testing.assert_allclose(marginals.sum(axis=-1), 1, atol=1e-4)

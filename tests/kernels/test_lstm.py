@@ -12,13 +12,13 @@ UNITS = 3
 SEGMENTS = np.array([[0, 0, 0, 1, 1, -1], [2, 3, 3, 3, 3, 3], [4, 4, -1, -1, -1, -1]]).T
 
 
-def slow_lstm(weights, drives):
+def slow_lstm(weights, projections):
     def sigmoid(x):
         return 1 / (1 + np.exp(-x))
 
     hidden, cell, states = np.zeros(UNITS), np.zeros(UNITS), []
-    for drive in drives:
-        i, f, g, o = np.split(drive + hidden @ weights, 4)
+    for projection in projections:
+        i, f, g, o = np.split(projection + hidden @ weights, 4)
         cell = sigmoid(f) * cell + sigmoid(i) * np.tanh(g)
         hidden = sigmoid(o) * np.tanh(cell)
         states.append(hidden)
@@ -32,13 +32,13 @@ def inputs(seed=0):
 
 
 def test_each_packed_sentence_follows_the_equations_alone():
-    weights, drives = inputs()
-    drives[:, SEGMENTS < 0] = np.nan
-    states = np.concatenate(jax.jit(kernels.bilstm)(weights, drives, SEGMENTS), axis=-1)
+    weights, projections = inputs()
+    projections[:, SEGMENTS < 0] = np.nan
+    states = np.concatenate(jax.jit(kernels.bilstm)(weights, projections, SEGMENTS), axis=-1)
     for sentence in range(5):
         here = sentence == SEGMENTS
-        forward = slow_lstm(weights[0], drives[0][here])
-        backward = slow_lstm(weights[1], drives[1][here][::-1])[::-1]
+        forward = slow_lstm(weights[0], projections[0][here])
+        backward = slow_lstm(weights[1], projections[1][here][::-1])[::-1]
         np.testing.assert_allclose(states[here], np.hstack([forward, backward]), atol=1e-5)
     assert not states[SEGMENTS < 0].any()
 
@@ -46,16 +46,16 @@ def test_each_packed_sentence_follows_the_equations_alone():
 @pytest.mark.parametrize("reverse", [False, True])
 def test_gradient_matches_finite_differences(reverse):
     with jax.enable_x64():
-        weights, drives = (jnp.asarray(array[0], jnp.float64) for array in inputs())
+        weights, projections = (jnp.asarray(array[0], jnp.float64) for array in inputs())
         run = jax.jit(lambda w, d: kernels.lstm(w, d, SEGMENTS, reverse))
-        check_grads(run, (weights, drives), order=1, modes=["rev"])
+        check_grads(run, (weights, projections), order=1, modes=["rev"])
 
 
 def test_vmap_gives_what_each_gives_alone():
-    weights, drives = inputs()
+    weights, projections = inputs()
     gradient = jax.grad(lambda w, d: kernels.lstm(w, d, SEGMENTS).sum())
-    together = jax.vmap(gradient)(weights, drives)
-    np.testing.assert_allclose(together[1], gradient(weights[1], drives[1]), atol=1e-5)
+    together = jax.vmap(gradient)(weights, projections)
+    np.testing.assert_allclose(together[1], gradient(weights[1], projections[1]), atol=1e-5)
 
 
 def test_padded_segments():

@@ -167,7 +167,7 @@ def test_a_text_that_is_not_unicode_fails_alone(client, bad):
 def test_a_full_queue_answers_503(folders):
     served, started, release = ServedModel(folders[0]), threading.Event(), threading.Event()
     parse = served.current.model.parse
-    served.current.model.parse = lambda *a: (started.set(), release.wait(30), parse(*a))[2]
+    vars(served.current.model)["parse"] = lambda *a: (started.set(), release.wait(30), parse(*a))[2]
     with TestClient(create_app(served, queue=2)) as client, ThreadPoolExecutor(1) as thread:
         slow = thread.submit(client.post, "/model/parse/batch", json={"texts": ["a", "b"]})
         started.wait(30)
@@ -178,12 +178,13 @@ def test_a_full_queue_answers_503(folders):
 
 
 def test_nothing_compiles_after_warming_up(assistant):
-    from jaxintent.embeddings.sentences import transformer
-    from jaxintent.models.joint import inference
+    from jaxintent.nets import transformer
+    from jaxintent.pipeline import tagger_batches
+    from jaxintent.runtime.compiling import jit
 
     model = jaxintent.load(Path(__file__).parents[1] / "released" / "2" / "hybrid")
     model.warm_up()
-    programs = transformer._block, transformer._norm, transformer._pool, inference._run
+    programs = *transformer._compiled(jit), tagger_batches._run
     before = [program._cache_size() for program in programs]
     for count in (1, 2, 3, 9, 40, 128):
         for repeats in (1, 3, 9, 70):

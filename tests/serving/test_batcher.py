@@ -20,7 +20,7 @@ HEAVY = "h" * 9990
 class FakeModel:
     """A batch that starts with a text of h's does not finish until `release` is set."""
 
-    classes_, retrieval_intents_, domain_intents_ = np.array(["a"]), (), ()
+    classes_, retrieval_intents, domain_intents = np.array(["a"]), (), ()
 
     def __init__(self):
         self.seen, self.started, self.release = [], threading.Event(), threading.Event()

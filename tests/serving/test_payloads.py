@@ -17,8 +17,8 @@ def post(texts, domain=frozenset({"pay now"}), **fields):
     """The model answers `parsed`, followed by the intents that it was limited to."""
     model = SimpleNamespace(
         classes_=np.array(["inform", "greet", "faq/hours"]),
-        retrieval_intents_=frozenset({"faq/hours"}),
-        domain_intents_=domain,
+        retrieval_intents=frozenset({"faq/hours"}),
+        domain_intents=domain,
         parse=lambda texts, intents: [
             Prediction(text, (" ".join(["parsed", *sorted(intents or ())]),), (1.0,), [])
             for text in texts

@@ -6,7 +6,7 @@ import pytest
 from jaxintent import Entity, Example, InputError
 from jaxintent.errors import DataWarning
 from jaxintent.text.features import hashed_features
-from jaxintent.text.tags import allowed_moves, chunks, entities_of, tags_of
+from jaxintent.text.tags import allowed_transitions, chunks, entities_of, tags_of
 from jaxintent.text.tokens import Splitter, offsets
 
 
@@ -34,7 +34,7 @@ def test_any_span_survives_the_trip_through_tags(on_spaces):
         example = Example(text, "x", [Entity("ab"[n], *span) for n, span in enumerate(spans)])
         places = offsets(text, Splitter.learn([example], on_spaces).split(text))
         tags = np.array(tags_of(example, places, {"a": 0, "b": 1}))
-        assert allowed_moves(5)[[5, *tags[:-1]], tags].all()
+        assert allowed_transitions(5)[[5, *tags[:-1]], tags].all()
         found = zip(*chunks(tags), strict=True)
         back = [(places[f][0], places[s - 1][1], "ab"[k]) for f, s, k in found if k >= 0]
         assert back == example.spans()

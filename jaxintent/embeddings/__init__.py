@@ -1,1 +1,0 @@
-"""Vectors for words and for sentences."""

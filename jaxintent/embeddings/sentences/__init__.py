@@ -1,1 +1,0 @@
-"""Sentence encoders, their training and their cache."""

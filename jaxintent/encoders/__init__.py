@@ -1,0 +1,1 @@
+"""Texts and words to vectors, with weights that are already loaded."""

@@ -1,0 +1,1 @@
+"""Entity rules: gazetteers, patterns and synonyms."""

@@ -1,0 +1,1 @@
+"""Thin scikit-learn wrappers around the recipes and their pipelines."""

@@ -1,1 +1,0 @@
-"""The joint model: word vectors under a BiLSTM, for intents and slots."""

@@ -1,1 +1,0 @@
-"""SSN: a sentence encoder under an SVM."""

@@ -1,0 +1,165 @@
+"""A trained model: text -> encoder -> intent head -> tagger -> entity rules -> calibration."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from jaxintent.encoders.base import Encoder, encode
+from jaxintent.encoders.cache import EmbeddingCache
+from jaxintent.entities.rules import Rules
+from jaxintent.errors import InputError
+from jaxintent.pipeline.calibration import REFUSAL_RATE, Calibration, Fusion, logarithm, softmax
+from jaxintent.pipeline.stages import IntentHead, Messages
+from jaxintent.pipeline.tagger import Tagger
+from jaxintent.text.examples import Texts, checked_texts
+from jaxintent.text.predictions import FALLBACK_INTENT, Analysis, FoundEntity, Prediction
+from jaxintent.text.tokens import Splitter
+
+# Long inputs go through in chunks of about this many characters, which bounds the memory.
+_CHUNK_CHARACTERS = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """What training found. The last two fields are not saved."""
+
+    checkpoint: str | None = None  # the default checkpoint that the data's language chose
+    revisions: dict[str, str] = field(default_factory=dict)  # the commit of each hub checkpoint
+    coverage: Sequence[int] | None = None
+    epoch: int | None = None
+    history: Sequence[dict[str, float]] = ()
+    valid_accuracy: float | None = None
+    enrichment: Any = field(default=None, repr=False)
+    held_out: Any = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    """It has an encoder with an intent head, or a tagger, or both and their `fusion`."""
+
+    kind: str
+    intents: Sequence[Any]  # sorted
+    splitter: Splitter = field(default_factory=Splitter)
+    encoder: Encoder | None = None
+    head: IntentHead | None = None
+    tagger: Tagger | None = None
+    fusion: Fusion | None = None
+    rules: Rules = field(default_factory=Rules)
+    calibration: Calibration = field(default_factory=Calibration)
+    refusal_rate: float = REFUSAL_RATE
+    retrieval_intents: frozenset[str] = frozenset()
+    domain_intents: frozenset[str] | None = None  # None if the model did not record them
+    summary: Summary = field(default_factory=Summary)
+    cache: EmbeddingCache | None = field(default=None, repr=False)
+
+    @cached_property
+    def classes_(self) -> np.ndarray:
+        """`intents` under scikit-learn's name, so that this can stand in for an estimator."""
+        return np.array(self.intents)
+
+    def parse(
+        self,
+        texts: Texts,
+        intents: Collection[str] | None = None,
+        refusal_rate: float | None = None,
+    ) -> list[Prediction]:
+        """The intent and slots of each text, or `nlu_fallback`. `intents` limits the choice."""
+        rate = checked_refusal_rate(self.refusal_rate if refusal_rate is None else refusal_rate)
+        columns, threshold = self._columns(intents), self.calibration.threshold(rate)
+        classes, predictions = self.classes_[columns], list[Prediction]()
+        for chunk, found in self.analyse_chunks(texts, slots=True):
+            if intents is not None:
+                allowed = softmax(logarithm(found.probabilities[:, columns]))
+                found = found._replace(probabilities=allowed)
+            predictions += found.predictions(chunk, classes, threshold, self.retrieval_intents)
+        return predictions
+
+    def predict_proba(self, texts: Texts) -> np.ndarray:
+        """[texts, intents], with columns in the order of `classes_`."""
+        rows = [found.probabilities for _, found in self.analyse_chunks(texts, slots=False)]
+        return np.concatenate([np.empty((0, len(self.intents))), *rows])
+
+    def embed(self, texts: Texts) -> np.ndarray:
+        """[texts, width]: vectors in which similar texts lie close, as this model sees them."""
+        if self.tagger and not self.head:
+            return self.tagger.embed(self.messages(checked_texts(texts)))
+        assert self.encoder
+        return encode(self.encoder, checked_texts(texts), self.cache)
+
+    def remembering(self, cache: EmbeddingCache) -> Pipeline:
+        """The same model, with its sentence vectors kept in `cache`."""
+        return replace(self, cache=cache)
+
+    def warm_up(self) -> None:
+        """Compiles all that `parse` can need, so that no later call waits for the compiler."""
+        if self.encoder:
+            self.encoder.warm_up()
+        for words, count in ((1, 1), (5, 20), (5, 200), (100, 1), (600, 1)):
+            self.parse([f"{'a ' * words}{number}" for number in range(count)])
+
+    def messages(self, texts: Sequence[str]) -> Messages:
+        return Messages(texts, self.splitter, self.rules)
+
+    def analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
+        """Runs every stage on one chunk of texts that are already checked."""
+        messages, classes = self.messages(texts), len(self.intents)
+        entities, tagged, blank = [list[FoundEntity]() for _ in texts], None, messages.blank
+        if self.tagger and (slots or not self.fusion or self.fusion.tagger_weight):
+            tagged, familiarity, entities = self.tagger.tag(messages, classes, slots)
+        probabilities = tagged
+        if self.encoder and self.head:
+            vectors = encode(self.encoder, texts, self.cache)
+            probabilities, familiarity = self.head.classify(vectors, texts, classes)
+            if self.fusion:
+                probabilities = self.fusion.fuse(probabilities, tagged)
+        assert probabilities is not None
+        probabilities[blank] = 1 / classes
+        if slots and (self.rules.closed or self.rules.direct or self.rules.values):
+            columns = texts, messages.words, messages.matches, entities
+            entities = list(map(self.rules.resolve, *columns, strict=True))
+        return Analysis(self.calibration.confidences(probabilities), entities, blank, familiarity)
+
+    def analyse_chunks(self, texts: Texts, slots: bool) -> Iterator[tuple[list[str], Analysis]]:
+        chunks, analyse = list(_chunks(checked_texts(texts))), partial(self.analyse, slots=slots)
+        if len(chunks) < 2:
+            yield from zip(chunks, map(analyse, chunks), strict=True)
+            return
+        # One chunk is split into words while another is on the device.
+        with ThreadPoolExecutor(2) as threads:
+            yield from zip(chunks, threads.map(analyse, chunks), strict=True)
+
+    def _columns(self, intents: Collection[str] | None) -> np.ndarray | slice:
+        """The columns of the named intents. `a` names all the retrieval intents `a/b`."""
+        if intents is None:
+            return slice(None)
+        wanted = {intents} if isinstance(intents, str) else set(map(str, intents))
+        labels = list(map(str, self.intents))
+        heads = [n.partition("/")[0] if n in self.retrieval_intents else n for n in labels]
+        if unknown := wanted - {*labels, *heads, FALLBACK_INTENT}:
+            raise InputError(f"this model has no intent {min(unknown)!r}")
+        columns = [not wanted.isdisjoint(names) for names in zip(labels, heads, strict=True)]
+        if not any(columns):
+            raise InputError("name at least one intent to choose from")
+        return np.flatnonzero(columns)
+
+
+def checked_refusal_rate(rate: object) -> float:
+    if not (isinstance(rate, Real) and 0 <= float(rate) < 1):
+        raise InputError(f"`refusal_rate` must be at least 0 and under 1, not {rate!r}")
+    return float(rate)
+
+
+def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
+    chunk, size = [], 0
+    for text in texts:
+        chunk.append(text)
+        if (size := size + len(text) + 1) >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,47 @@
+"""The default model: SSN's encoder and intent head, fused with the joint model's tagger."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from jaxintent.pipeline.calibration import Fusion
+from jaxintent.pipeline.pipeline import Pipeline
+from jaxintent.recipes.joint import train_joint
+from jaxintent.recipes.ssn import SVMSettings, train_ssn
+from jaxintent.training.calibration import fit_fusion_weight, fused, with_temperature
+from jaxintent.training.data import TrainingData
+from jaxintent.training.tagger import TaggerSettings
+
+
+def train_hybrid(
+    data: TrainingData, untrained: Pipeline, svm: SVMSettings, tagger: TaggerSettings | None
+) -> Pipeline:
+    """`untrained` is from `ssn.with_encoder`. The in-scope score and its threshold are SSN's."""
+    if tagger is None:
+        return replace(train_ssn(data, untrained, svm), kind="hybrid")
+    if tagger.vectors is None and untrained.encoder:
+        tagger = replace(tagger, vectors=untrained.encoder.subword_table)
+    if data.is_small:  # SSN is then done while the tagger compiles, which takes one core.
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(train_ssn, data, untrained, replace(svm, progress=False))
+            joint, ssn = train_joint(data, tagger, untrained), running.result()
+    else:
+        ssn, joint = train_ssn(data, untrained, svm), train_joint(data, tagger, untrained)
+
+    halves = ssn.summary.held_out, joint.summary.held_out
+    _, *shared = np.intersect1d(halves[0].rows, halves[1].rows, return_indices=True)
+    first, second = (half.take(rows) for half, rows in zip(halves, shared, strict=True))
+    # The tagger is the weaker classifier with few examples an intent, and an equal with many.
+    prior = min(len(data.distinct) / len(data.classes) / 200, 0.5)
+    leaked = data.leaked_rows
+    weight = fit_fusion_weight(first.without(leaked), second.without(leaked), prior)
+    summary = replace(
+        joint.summary,
+        checkpoint=ssn.summary.checkpoint,
+        revisions=ssn.summary.revisions | joint.summary.revisions,
+        coverage=ssn.summary.coverage,
+    )
+    fusion = Fusion(weight, ssn.calibration, joint.calibration)
+    pipeline = replace(ssn, kind="hybrid", tagger=joint.tagger, fusion=fusion, summary=summary)
+    return with_temperature(pipeline, data, fused(first, second, weight) if weight else halves[0])
