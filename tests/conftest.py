@@ -1,5 +1,6 @@
 import json
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,18 @@ from jaxintent.cli.demo import ASSISTANT_DATA
 
 # Tests compare with NumPy, so an accelerator may not round its products.
 os.environ.setdefault("JAX_DEFAULT_MATMUL_PRECISION", "highest")
+
+
+def pytest_configure(config):
+    """The run's workers and subprocesses inherit one compilation cache."""
+    if "JAX_COMPILATION_CACHE_DIR" in os.environ:
+        return
+    folder = tempfile.TemporaryDirectory(prefix="jaxintent-tests-", ignore_cleanup_errors=True)
+    config.add_cleanup(folder.cleanup)
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = folder.name
+    # JAX locks the cache against other processes only if it has a size limit.
+    os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(2 << 30)
+    os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -37,18 +50,20 @@ def assistant():
 def checkpoint(tmp_path_factory):
     """A made-up checkpoint of BERT's kind. Like MiniLM, it has no emoji and no Chinese."""
     letters = "abcdefghijklmnopqrstuvwxyz0123456789"
-    pieces = ["[UNK]", *letters, *(f"##{c}" for c in letters), "light", "play", "on", "off"]
-    pieces.append("[CLS]")
-    tokenizer = Tokenizer(models.WordPiece({p: i for i, p in enumerate(pieces)}, unk_token="[UNK]"))
+    subwords = ["[UNK]", *letters, *(f"##{c}" for c in letters), "light", "play", "on", "off"]
+    subwords.append("[CLS]")
+    tokenizer = Tokenizer(
+        models.WordPiece({p: i for i, p in enumerate(subwords)}, unk_token="[UNK]")
+    )
     tokenizer.normalizer = normalizers.BertNormalizer()
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-    start = {"ids": [len(pieces) - 1]}
+    start = {"ids": [len(subwords) - 1]}
     tokenizer.post_processor = processors.TemplateProcessing([start, {"seq": "A"}])
     folder = tmp_path_factory.mktemp("checkpoint")
     tokenizer.save(str(folder / "tokenizer.json"))
 
     rng = np.random.default_rng(0)
-    tables = {"word": len(pieces), "position": 64, "token_type": 2}
+    tables = {"word": len(subwords), "position": 64, "token_type": 2}
     weights = {
         f"embeddings.{k}_embeddings.weight": rng.normal(size=(n, 16)) for k, n in tables.items()
     }

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -23,7 +24,7 @@ COMMAND = [sys.executable, "-m", "jaxintent"]
 
 
 def environment(cache):
-    others = {k: v for k, v in os.environ.items() if "COMPILATION_CACHE" not in k}
+    others = {k: v for k, v in os.environ.items() if not re.match("JAX_.*_CACHE_", k)}
     return others | {"JAXINTENT_CACHE": str(cache)}
 
 
