@@ -1,5 +1,4 @@
 import random
-import sys
 
 import numpy as np
 import pytest
@@ -104,14 +103,13 @@ def test_is_a_scikit_learn_transformer():
     assert pipeline[0].set_params(hidden_size=4).transform([]).shape == (0, 8)
 
 
-def test_bad_sources_are_named(tmp_path, checkpoint, monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
+def test_bad_sources_are_named(tmp_path, checkpoint):
     (tmp_path / "infersent1.pkl").touch()
     for encoder, message in [
         (SentenceEncoder("untrained-bilstm"), "needs `vectors`"),
         (SentenceEncoder(checkpoint, vectors=VECTORS), "takes no `vectors`"),
         (SentenceEncoder(tmp_path / "gone.pkl", vectors=VECTORS), "no such file"),
-        (SentenceEncoder(tmp_path / "infersent1.pkl", vectors=VECTORS), r"\[infersent\]"),
+        (SentenceEncoder(tmp_path / "infersent1.pkl", vectors=VECTORS), "not a PyTorch state"),
         (untrained(vocabulary_size=0), "vocabulary_size must be"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -1,29 +1,16 @@
 """InferSent's published checkpoints: PyTorch state dicts."""
 
-import warnings
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from jaxintent.errors import InputError
+from jaxintent.io.checkpoints.state_dicts import read_state_dict
 
 
 def read_infersent(path: Path) -> dict[str, np.ndarray]:
     """The BiLSTM's weights under our names. No code in the file is run."""
-    try:
-        import torch
-    except ImportError:
-        cause = 'an InferSent checkpoint needs PyTorch: in a clone, pip install ".[infersent]"'
-        raise InputError(cause, path) from None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            state = torch.load(path, map_location="cpu", weights_only=True)
-    except Exception as error:  # The unpickler fails in many ways.
-        cause = f"not a PyTorch state dict of plain tensors ({type(error).__name__})"
-        raise InputError(cause, path) from None
-    items = state.items() if isinstance(state, Mapping) else ()
-    tensors = {str(k).removeprefix("encoder."): v for k, v in items if torch.is_tensor(v)}
+    tensors = {k.removeprefix("encoder."): v for k, v in read_state_dict(path).items()}
     if "enc_lstm.weight_ih_l1" in tensors:
         raise InputError("this LSTM has more layers than InferSent's one", path)
 
@@ -32,7 +19,7 @@ def read_infersent(path: Path) -> dict[str, np.ndarray]:
         keys = [f"enc_lstm.{a}_{b}_{suffix}" for a in ("weight", "bias") for b in ("ih", "hh")]
         if missing := [key for key in keys if key not in tensors]:
             raise InputError(f"not an InferSent checkpoint: it has no {missing[0]}", path)
-        vector, recurrent, *biases = arrays = [tensors[k].detach().float().numpy() for k in keys]
+        vector, recurrent, *biases = arrays = [tensors[k].astype(np.float32) for k in keys]
         if any(len(array) != 4 * recurrent.shape[-1] for array in arrays):
             raise InputError("these weights do not have an LSTM's four gates", path)
         if not all(np.isfinite(array).all() for array in arrays):
