@@ -18,12 +18,20 @@ from absl import app, flags
 
 from benchmarks.timing import machine, take_turns, whole_process
 from jaxintent.evaluation.similarity import similarity_score
-from jaxintent.io.lexicons import read_lexicon, read_similarities, read_word_list
+from jaxintent.io.lexicons import read_lexicon
+from jaxintent.io.lexicons.word_lists import read_similarities, read_word_list
 from jaxintent.io.vectors import read_vectors, write_vectors
 from jaxintent.kernels.hinges import ACTIVE_COST
 from jaxintent.text.vectors import WordVectors, unit_rows
 from jaxintent.word_vectors.constraints import constraints_of
-from jaxintent.word_vectors.enrichment import RATE, STEPS, THRESHOLD, Problem, descend, pose
+from jaxintent.word_vectors.enrichment import (
+    RATE,
+    STEPS,
+    THRESHOLD,
+    Problem,
+    build_problem,
+    descend,
+)
 
 VECTORS = flags.DEFINE_string("vectors", None, "GloVe 840B as text.", required=True)
 LEXICONS = flags.DEFINE_string("lexicons", None, "Counter-fitting's files.", required=True)
@@ -72,7 +80,7 @@ def main(_: list[str]) -> None:
             unit_rows(read.vectors),
             read_lexicon(synonyms=[synonyms], antonyms=antonyms),
         )
-        problem = pose(constraints_of(lexicon, read), *blockwise_search(units))
+        problem = build_problem(constraints_of(lexicon, read), *blockwise_search(units))
         start, stepping = units[problem.rows], time.perf_counter()
         units[problem.rows] = per_pair_steps(start, problem)
         slow_steps = time.perf_counter() - stepping

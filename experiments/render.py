@@ -52,7 +52,7 @@ def collect(out: Path, metric: str) -> dict[tuple[str, bool | None], Scores]:
 def scores_table(scores: Scores, published: dict[tuple[str, float], str]) -> str:
     def cell(row: str, fraction: float) -> str:
         theirs = published.get((row, fraction))
-        return _mean_and_spread(_at(scores[row], fraction)) + (f" ({theirs})" if theirs else "")
+        return _mean_and_deviation(_at(scores[row], fraction)) + (f" ({theirs})" if theirs else "")
 
     fractions = _fractions(scores)
     rows = ([row, *(cell(row, fraction) for fraction in fractions)] for row in scores)
@@ -66,7 +66,7 @@ def differences_table(scores: Scores, control: str) -> str:
         gaps = {key: cells[key] - scores[control][key] for key in cells.keys() & scores[control]}
         if row != control:
             groups = [*(_at(gaps, fraction) for fraction in fractions), list(gaps.values())]
-            rows.append([row, *(_mean_and_spread(group, "+") for group in groups)])
+            rows.append([row, *(_mean_and_deviation(group, "+") for group in groups)])
     return markdown.table([f"less {control}", *map(_percent, fractions), "all runs"], rows)
 
 
@@ -125,11 +125,11 @@ def _percent(fraction: float) -> str:
     return f"{100 * fraction:g}%"
 
 
-def _mean_and_spread(values: list[float], sign: str = "") -> str:
+def _mean_and_deviation(values: list[float], sign: str = "") -> str:
     if not values:
         return ""
-    spread = f" ± {np.std(values, ddof=1):.1f}" if len(values) > 1 else ""
-    return f"{np.mean(values):{sign}.1f}{spread}"
+    deviation = f" ± {np.std(values, ddof=1):.1f}" if len(values) > 1 else ""
+    return f"{np.mean(values):{sign}.1f}{deviation}"
 
 
 def main(out: Path) -> None:

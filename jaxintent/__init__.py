@@ -1,6 +1,8 @@
 """Intent detection and slot filling in JAX."""
 
+import ast
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -31,34 +33,14 @@ if TYPE_CHECKING:
     from jaxintent.word_vectors.enrichment import enrich as enrich
     from jaxintent.word_vectors.glove import train_glove as train_glove
 
-# Names load on first use, so that `import jaxintent` does not start JAX.
+# Those imports are the one list of public names. Each is made on first use, so that
+# `import jaxintent` does not start JAX.
 _HOMES = {
-    "Dataset": "text.examples",
-    "Entity": "text.examples",
-    "Example": "text.examples",
-    "InputError": "errors",
-    "HybridClassifier": "estimators.classifiers",
-    "JointClassifier": "estimators.classifiers",
-    "SSNClassifier": "estimators.classifiers",
-    "SentenceEncoder": "estimators.sentence_encoder",
-    "Prediction": "text.predictions",
-    "evaluate": "evaluation.metrics",
-    "cross_validate": "evaluation.crossval",
-    "compare": "evaluation.comparison",
-    "write_report": "evaluation.report",
-    "Definitions": "text.definitions",
-    "Lookup": "text.definitions",
-    "Pattern": "text.definitions",
-    "Synonym": "text.definitions",
-    "load": "estimators.classifiers",
-    "read_dataset": "io.datasets",
-    "enrich": "word_vectors.enrichment",
-    "train_glove": "word_vectors.glove",
-    "Lexicon": "text.lexicon",
-    "WordVectors": "text.vectors",
-    "read_vectors": "io.vectors",
-    "write_vectors": "io.vectors",
-    "read_lexicon": "io.lexicons",
+    alias.asname: str(node.module)
+    for node in ast.walk(ast.parse(Path(__file__).read_bytes()))
+    if isinstance(node, ast.ImportFrom)
+    for alias in node.names
+    if alias.asname
 }
 __all__ = list(_HOMES)
 
@@ -68,7 +50,7 @@ def __getattr__(name: str) -> Any:
         return import_module("jaxintent.kernels")
     if name not in _HOMES:
         raise AttributeError(f"module 'jaxintent' has no attribute {name!r}")
-    return getattr(import_module(f"jaxintent.{_HOMES[name]}"), name)
+    return getattr(import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""What the user can mend."""
+"""Errors and warnings about the user's input."""
 
 from importlib.util import find_spec
 from numbers import Integral

@@ -11,7 +11,7 @@ _FOLDER = "compiled"
 
 
 def use_compilation_cache() -> None:
-    """Before JAX is imported. A cache of the user's own choosing is left as it is."""
+    """Call it before JAX is imported. It keeps a cache folder that the user has set."""
     if "jax" in sys.modules or "JAX_COMPILATION_CACHE_DIR" in os.environ:
         return
     with suppress(OSError):
@@ -21,7 +21,7 @@ def use_compilation_cache() -> None:
 
 
 def handles(warning: object) -> bool:
-    """Whether it is about this cache. JAX compiles afresh, but would keep a damaged entry."""
+    """Whether a warning is about this cache. A damaged cache is cleared, as JAX would keep it."""
     if "persistent compilation cache" not in str(warning):
         return False
     if "reading" in str(warning):

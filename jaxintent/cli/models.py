@@ -45,7 +45,7 @@ model_options = together(
 
 
 def model_kind(model: str | None, settings: dict[str, Any]) -> str:
-    """`hybrid`, unless an option rules it out: it has no paper, and its encoder is a download."""
+    """The default is `hybrid`, except with a paper's preset or vectors that need no download."""
     if model is None and settings.get("preset"):
         return "ssn" if settings.get("encoder") else "joint"
     offline = settings.get("vectors") in ("learned", "one-hot") and not settings.get("encoder")

@@ -1,4 +1,4 @@
-"""Text for people. What comes from data stays text: it cannot steer the terminal."""
+"""Terminal output. Control characters in the data are escaped."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -1,16 +1,14 @@
 """`jaxintent enrich`, `inspect` and `glove`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from jaxintent.cli.lexicons import describe_report, lexicon_options
 from jaxintent.cli.options import given
 from jaxintent.errors import InputError
-
-if TYPE_CHECKING:
-    from jaxintent.text.lexicon import Lexicon
+from jaxintent.text.lexicon import Lexicon
 
 _POSITIVE = click.FloatRange(0, min_open=True)
 _OUT = click.option(
@@ -38,7 +36,7 @@ def enrich(
     if out.exists() and Path(vectors).exists() and out.samefile(vectors):
         raise InputError("--out would replace the vectors that are read", out)
 
-    from jaxintent.io.lexicons import read_word_list
+    from jaxintent.io.lexicons.word_lists import read_word_list
     from jaxintent.io.vectors import write_vectors
     from jaxintent.word_vectors.enrichment import enrich_with_report
     from jaxintent.word_vectors.sources import whole_words
@@ -62,7 +60,7 @@ def inspect(vectors: str, words: tuple[str, ...], count: int, simlex: str | None
         raise InputError("give a word, or --simlex FILE")
 
     from jaxintent.evaluation.similarity import similarity_score
-    from jaxintent.io.lexicons import read_similarities
+    from jaxintent.io.lexicons.word_lists import read_similarities
     from jaxintent.word_vectors.neighbours import nearest
     from jaxintent.word_vectors.sources import whole_words
 

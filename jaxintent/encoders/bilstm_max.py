@@ -101,7 +101,7 @@ def _max_pooled(
         weights[f"{way}_vector"], weights[f"{way}_bias"], padded(vectors, size)
     )
     for step in trie_steps(numbers, lengths):
-        states.peak.block_until_ready()  # so that Ctrl-C is heard
+        states.peak.block_until_ready()  # so that Ctrl-C interrupts promptly
         states = _extend(weights[f"{way}_recurrent"], projections, states, *step)
     return np.asarray(states.peak)[: len(lengths)]
 

@@ -79,11 +79,9 @@ class IntentClassifier(ClassifierMixin, BaseEstimator):
                 raise InputError(f"`{name}` was a {kind}, which is not saved; set it again")
         trained = self._train(TrainingData.of(X, y, valid, self.out_of_scope, self.language))
         # Only a cache that the caller gave is kept, so that no later question is written to disk.
-        shared = (
-            cache if isinstance(cache := getattr(self, "cache", None), EmbeddingCache) else None
-        )
-        self.pipeline_ = replace(trained, cache=shared)
-        return self
+        cache = getattr(self, "cache", None)
+        shared = cache if isinstance(cache, EmbeddingCache) else None
+        return self.wrapping(replace(trained, cache=shared))
 
     @property
     def threshold_(self) -> float:
@@ -160,7 +158,7 @@ def chosen[Settings: DataclassInstance](estimator: object, defaults: Settings) -
 
 
 def _as_json(value: Any) -> Any:
-    """Objects such as vectors live on only in the weights, and leave a note of their type."""
+    """A setting as JSON. Of an object such as `WordVectors`, only the type is recorded."""
     if isinstance(value, PathLike):
         return fspath(value)
     if isinstance(value, np.generic):

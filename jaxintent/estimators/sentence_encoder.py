@@ -62,7 +62,7 @@ class SentenceEncoder(TransformerMixin, BaseEstimator):
         return np.array([f"sentenceencoder{n}" for n in range(self._opened().width)], object)
 
     def open(self, texts: Sequence[str] | None = None) -> Encoder:
-        """Loads the encoder. Given `texts`, it is quicker to load and good for those alone."""
+        """Loads the encoder. Given `texts`, a BiLSTM reads only the word vectors that they need."""
         settings = {name: value for name, value in self.get_params().items() if name != "progress"}
         return EncoderSettings(**settings).open(texts)
 

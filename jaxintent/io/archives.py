@@ -57,6 +57,14 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIOWrapper
             raise InputError(cause, path) from None
 
 
+def numbered_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
+    """Streams each line that is not blank, stripped, with its number counted from 1."""
+    with open_text(path, encoding) as file:
+        for number, line in enumerate(file, 1):
+            if stripped := line.strip():
+                yield number, stripped
+
+
 def enclosing_zip(path: Path) -> Path | None:
     """Returns the zip file that `path` names or lies inside, if there is one."""
     zips = (each for each in (path, *path.parents) if each.suffix.lower() == ".zip")

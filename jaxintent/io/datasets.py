@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 
 from jaxintent.errors import DataWarning, InputError
+from jaxintent.io.archives import numbered_lines
 from jaxintent.io.folders import Part, find_parts, stem
 from jaxintent.io.formats.reading import Options, Reading, complete_examples, definitions_from
 from jaxintent.io.formats.recognise import format_of
-from jaxintent.io.lines import numbered_lines
 from jaxintent.io.splits import SPLIT_WORDS, SPLITS, Mark, rank
 from jaxintent.text.examples import Dataset, Example
 from jaxintent.text.predictions import FALLBACK_INTENT

@@ -60,7 +60,7 @@ def write_model(folder: Path, model: SavedModel) -> None:
     check_destination(folder, model.kind)
     try:
         folder.resolve().parent.mkdir(parents=True, exist_ok=True)
-        with _turn(folder):
+        with _locked(folder):
             _commit(folder.resolve(), model, check_destination(folder, model.kind))
     except OSError as error:
         raise OSError(f"{folder}: not saved ({error.strerror or error})") from error
@@ -104,7 +104,7 @@ def _stage(folder: Path, model: SavedModel) -> list[str]:
 
 
 @contextmanager
-def _turn(folder: Path, shared: bool = False) -> Iterator[None]:
+def _locked(folder: Path, shared: bool = False) -> Iterator[None]:
     """Saves wait for each other and for readers, where the system can lock a folder."""
     with ExitStack() as stack:
         with suppress(OSError, ImportError):
@@ -116,21 +116,16 @@ def _turn(folder: Path, shared: bool = False) -> Iterator[None]:
 
 
 def read_model(folder: Path) -> SavedModel:
-    with _turn(folder, shared=True):
-        return _read_model(folder)
-
-
-def _read_model(folder: Path) -> SavedModel:
-    manifest = _manifest(folder)
-    if (version := manifest.get("format_version")) not in range(1, FORMAT_VERSION + 1):
-        cause = f"this model has format version {version}, and this release reads 1 to"
-        cause += f" {FORMAT_VERSION}"
-        raise InputError(f"{cause}; upgrade jaxintent", folder)
-    if manifest.pop("sha256", None) != _checksum(manifest):
-        raise InputError("damaged or edited: its checksum does not match", folder / MANIFEST)
-    paths = {name: _checked(folder, entry) for name, entry in manifest.pop("files").items()}
-    arrays = safetensors.numpy.load_file(paths.pop(_WEIGHTS))
-    files = {name: path.read_bytes() for name, path in paths.items()}
+    with _locked(folder, shared=True):
+        manifest = _manifest(folder)
+        if (version := manifest.get("format_version")) not in range(1, FORMAT_VERSION + 1):
+            cause = f"this model has format version {version}, and this release reads"
+            raise InputError(f"{cause} 1 to {FORMAT_VERSION}; upgrade jaxintent", folder)
+        if manifest.pop("sha256", None) != _checksum(manifest):
+            raise InputError("damaged or edited: its checksum does not match", folder / MANIFEST)
+        paths = {name: _checked(folder, entry) for name, entry in manifest.pop("files").items()}
+        arrays = safetensors.numpy.load_file(paths.pop(_WEIGHTS))
+        files = {name: path.read_bytes() for name, path in paths.items()}
     return SavedModel(manifest["model"], manifest, arrays, files)
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxintent.errors import InputError
+from jaxintent.io.archives import numbered_lines
 from jaxintent.io.formats.jsonl import fields, parse_line
-from jaxintent.io.lines import numbered_lines
 from jaxintent.text.examples import check_text
 
 LABELS = "entailment", "neutral", "contradiction"

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from jaxintent.errors import InputError
+from jaxintent.io.archives import numbered_lines
 from jaxintent.io.datasets import read_with
 from jaxintent.io.exports import Export, read_export, write_export
 from jaxintent.io.formats.jsonl import add_row, parse_line
 from jaxintent.io.formats.reading import Options, Reading
-from jaxintent.io.lines import numbered_lines
 from jaxintent.text.examples import check_text
 
 Row = tuple[str, str]  # a text, and its intent or ""

@@ -51,14 +51,14 @@ def viterbi(emissions: Emissions, transitions: Transitions, segments: Segments) 
         return best, best
 
     # No back-pointers are stored: finding the one that is needed again costs far less.
-    def retreat(following: Array, inputs: tuple) -> tuple[Array, Array]:
+    def backtrack(following: Array, inputs: tuple) -> tuple[Array, Array]:
         best, last = inputs
         tag = jnp.argmax(best + jnp.where(last[:, None], 0, pairwise.T[following]), axis=-1)
         return tag, tag
 
     _, best = lax.scan(advance, jnp.zeros_like(emissions[0]), (emissions, begins(segments)))
     unused = jnp.zeros(segments.shape[1], int)
-    return lax.scan(retreat, unused, (best, begins(segments, True)), reverse=True)[1]
+    return lax.scan(backtrack, unused, (best, begins(segments, True)), reverse=True)[1]
 
 
 def _sweep(odds: Array, pairwise: Array, start: Array, segments: Segments, reverse: bool) -> tuple:
@@ -66,9 +66,8 @@ def _sweep(odds: Array, pairwise: Array, start: Array, segments: Segments, rever
 
     def step(belief: Array, inputs: tuple) -> tuple:
         odds, first = inputs
-        message = jnp.where(
-            first[:, None], start, jnp.matmul(belief, pairwise, precision="highest")
-        )
+        passed = jnp.matmul(belief, pairwise, precision="highest")
+        message = jnp.where(first[:, None], start, passed)
         belief = message * odds
         belief /= belief.sum(axis=-1, keepdims=True)
         return belief, (message, belief)

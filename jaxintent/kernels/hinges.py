@@ -54,9 +54,8 @@ def unit(vectors: Vectors) -> Vectors:
 def hinge_objective(vectors: Vectors, pairs: Pairs, classes: Classes | None = None) -> Array:
     """The sum of all pairs' costs."""
     costs, _ = pair_costs(vectors, pairs)
-    return jnp.sum(costs * pairs.weight) + (
-        0 if classes is None else class_totals(vectors, classes)[0]
-    )
+    listed = jnp.sum(costs * pairs.weight)
+    return listed if classes is None else listed + class_totals(vectors, classes)[0]
 
 
 def pair_costs(vectors: Vectors, pairs: Pairs) -> tuple[Array, Array]:

@@ -29,11 +29,11 @@ def lstm_cell(
     cell: Float[Array, "... units"],
 ) -> tuple[Array, Array, Array]:
     """One step: the new hidden state, the new cell and the gates' activations."""
-    gates = open_gate(projection + hidden @ weights, np.repeat(GATE_SCALES, len(weights)))
+    gates = activate_gate(projection + hidden @ weights, np.repeat(GATE_SCALES, len(weights)))
     return *next_state(jnp.split(gates, 4, axis=-1), cell), gates
 
 
-def open_gate(sums: Array, scale: np.ndarray | np.floating) -> Array:
+def activate_gate(sums: Array, scale: np.ndarray | np.floating) -> Array:
     """tanh at scale 1, and the sigmoid at scale 1/2, so one pass activates all four gates."""
     scale = scale.astype(sums.dtype)
     return jnp.tanh(sums * scale) * scale + (1 - scale)
@@ -58,9 +58,8 @@ def bilstm(
     weights: Sequence[Weights], projections: Sequence[Projection], segments: Segments
 ) -> tuple[States, States]:
     """The forward and the backward states. A CPU runs the two loops on two cores at once."""
-    return lstm(weights[0], projections[0], segments), lstm(
-        weights[1], projections[1], segments, True
-    )
+    forward = lstm(weights[0], projections[0], segments)
+    return forward, lstm(weights[1], projections[1], segments, reverse=True)
 
 
 def _at(array: Array, step: Array | int) -> Array:
@@ -77,7 +76,7 @@ def _scan_forward(
     """With `record`, the gates overwrite the projection, so one buffer stays in cache."""
     steps, lanes, _ = projection.shape
 
-    def advance(count: Array, carried: tuple) -> tuple:
+    def forward_step(count: Array, carried: tuple) -> tuple:
         state, buffer, hiddens, cells = carried
         step = steps - 1 - count if reverse else count
         old = (jnp.where(_at(resets, step), 0, part) for part in state)
@@ -88,7 +87,7 @@ def _scan_forward(
 
     zeros = jnp.zeros((steps, lanes, len(weights)), projection.dtype)
     start = (zeros[0], zeros[0]), projection, zeros, zeros
-    _, gates, hiddens, cells = lax.fori_loop(0, steps, advance, start)
+    _, gates, hiddens, cells = lax.fori_loop(0, steps, forward_step, start)
     return hiddens, (weights, resets, hiddens, cells, gates)
 
 
@@ -98,7 +97,7 @@ def _scan_backward(reverse: bool, saved: tuple, d_states: States) -> tuple:
     transposed = weights.T
     last, back = (0, 1) if reverse else (len(cells) - 1, -1)
 
-    def retreat(count: Array, carried: tuple) -> tuple:
+    def backward_step(count: Array, carried: tuple) -> tuple:
         d_hidden, d_cell, gates, buffer = carried
         step = last + back * count
         reset, squashed = _at(resets, step), jnp.tanh(_at(cells, step))
@@ -115,9 +114,8 @@ def _scan_backward(reverse: bool, saved: tuple, d_states: States) -> tuple:
         return d_hidden, d_cell, _at(buffer, step + back), buffer
 
     zeros = jnp.zeros_like(d_states[0])
-    *_, d_projection = lax.fori_loop(
-        0, len(cells), retreat, (zeros, zeros, all_gates[last], all_gates)
-    )
+    start = zeros, zeros, all_gates[last], all_gates
+    *_, d_projection = lax.fori_loop(0, len(cells), backward_step, start)
     old_hiddens = jnp.where(resets, 0, previous(hiddens, reverse))
     d_weights = old_hiddens.reshape(-1, len(weights)).T @ d_projection.reshape(-1, weights.shape[1])
     return d_weights, d_projection, None

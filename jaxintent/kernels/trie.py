@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from jaxintent.kernels.lstm import GATE_SCALES, Weights, next_state, open_gate
+from jaxintent.kernels.lstm import GATE_SCALES, Weights, activate_gate, next_state
 
 
 class TrieStates(NamedTuple):
@@ -27,7 +27,7 @@ def extend_prefixes(
 ) -> TrieStates:
     """Child k is the prefix in row `parents[which[k]]` plus `words[k]`, and goes to `rows[k]`.
 
-    The recurrent product is taken once for each parent. The word -1 only hands the peak on, and a
+    The recurrent product is taken once for each parent. The word -1 only copies the maximum, and a
     row past the end is dropped.
     """
     sources = parents[which]
@@ -35,10 +35,8 @@ def extend_prefixes(
     # Gate by gate, so that XLA fuses each lookup into the cell and stores none of them.
     parts = (slice(k * len(weights), (k + 1) * len(weights)) for k in range(4))
     sums = (recurrent[which, part] + projections[words, part] for part in parts)
-    hidden, cell = next_state(
-        [open_gate(part, scale) for part, scale in zip(sums, GATE_SCALES, strict=True)],
-        states.cell[sources],
-    )
+    gates = list(map(activate_gate, sums, GATE_SCALES, strict=True))
+    hidden, cell = next_state(gates, states.cell[sources])
     peak = jnp.maximum(states.peak[sources], jnp.where(words[:, None] < 0, -jnp.inf, hidden))
     pairs = zip(states, (hidden, cell, peak), strict=True)
     return TrieStates(*(old.at[rows].set(new, mode="drop") for old, new in pairs))

@@ -24,7 +24,7 @@ def bilstm_max(
 
 
 def random_weights(width: int, units: int, seed: int) -> Weights:
-    """Uniform within 1 / sqrt(units), as PyTorch starts an LSTM."""
+    """Uniform within 1 / sqrt(units), as PyTorch initialises an LSTM."""
     rng, bound = np.random.default_rng(seed), np.float32(units**-0.5)
     shapes = {"vector": (width, 4 * units), "bias": (4 * units,), "recurrent": (units, 4 * units)}
     return {

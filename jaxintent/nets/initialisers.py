@@ -1,4 +1,4 @@
-"""How parameters start."""
+"""Parameter initialisers."""
 
 from typing import Any
 

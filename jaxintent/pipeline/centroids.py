@@ -27,12 +27,10 @@ class IntentCentroids:
         has_word = np.zeros((count, buckets), bool)
         has_word[intents.repeat(sentences.lengths), words] = True
         places = intents, np.arange(len(intents))
-        members = sparse.csr_array(
-            (np.ones(len(intents), np.float32), places), (count, len(intents))
-        )
-        return cls(
-            weights, unit_rows(members @ weighted_means(sentences, weights[words])), has_word
-        )
+        ones = np.ones(len(intents), np.float32)
+        members = sparse.csr_array((ones, places), (count, len(intents)))
+        centres = unit_rows(members @ weighted_means(sentences, weights[words]))
+        return cls(weights, centres, has_word)
 
     def similarity(self, sentences: Sentences, intents: np.ndarray) -> np.ndarray:
         """The cosine to the intent's centroid, plus half the share of words that it has seen."""

@@ -31,9 +31,8 @@ class OneAgainstOne:
 
     def _coupled(self, features: np.ndarray) -> np.ndarray:
         support, coefficients, firsts, seconds = self._matrices
-        decisions = (
-            coefficients @ (support @ features.T.astype(np.float64)) + self.intercepts[:, None]
-        )
+        kernel = support @ features.T.astype(np.float64)
+        decisions = coefficients @ kernel + self.intercepts[:, None]
         winners = (firsts @ (decisions > 0) + seconds @ (decisions <= 0)).argmax(axis=0)
         # Pairwise coupling (Price et al. 1995): a class's odds against are summed over its pairs.
         odds = np.exp(np.clip(_SLOPE * decisions, -50, 50))
@@ -59,7 +58,7 @@ class OneAgainstOne:
 
 @dataclass(frozen=True, eq=False)
 class OneAgainstRest:
-    """A plane for each class."""
+    """A linear one-vs-rest SVM: one hyperplane for each class."""
 
     weights: np.ndarray
     intercepts: np.ndarray

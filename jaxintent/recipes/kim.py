@@ -58,9 +58,9 @@ def checkpoints(data: TrainingData, settings: TaggerSettings) -> Iterator[Checkp
     trainer = Trainer(JointLoss(net), _ADAM, unit_length_vectors if updates else None)
     batcher, epochs = Batcher(corpus.lengths, settings.batch_size, False), settings.epochs or 0
     batcher.settle(corpus)
-    dealt, steps = (batcher.epoch(corpus, rng) for _ in range(epochs)), epochs * len(batcher)
+    batches, steps = (batcher.epoch(corpus, rng) for _ in range(epochs)), epochs * len(batcher)
     rate = optax.constant_schedule(settings.learning_rate)
-    return train_tagger(pipeline, trainer, params, tables, dealt, rate, steps, settings.progress)
+    return train_tagger(pipeline, trainer, params, tables, batches, rate, steps, settings.progress)
 
 
 def unit_length_vectors(params: Params) -> Params:

@@ -68,7 +68,7 @@ def train_encoder(
     epochs: int = EPOCHS,
     progress: bool = False,
 ) -> Iterator[dict[str, float]]:
-    """Trains into the folder `out`, or goes on from it. Yields every epoch's figures."""
+    """Trains into the folder `out`, or resumes from it. Yields every epoch's figures."""
     sentences = words.number(texts_of(pairs))
     if not sentences.coverage.known:
         raise InputError("none of the training words has a vector")
@@ -87,7 +87,7 @@ def train_encoder(
     # The longest pairs get batches of their own, which leaves the rest many short lanes.
     longest = int(np.percentile(corpus.lengths, 98))
     batcher = Batcher(corpus.lengths, settings.batch_size, lengths_vary=False, cut=longest)
-    vectors = shard(sentences.vectors, all_hosts=True)
+    trainer, vectors = Trainer(pair_loss, _SGD), shard(sentences.vectors, all_hosts=True)
     while (epoch := len(position.history) + 1) <= epochs and position.rate >= _LEAST_RATE:
         chunks = list(_chunks(batcher.epoch(corpus, np.random.default_rng([settings.seed, epoch]))))
         with progress_bar(f"Epoch {epoch}", len(batcher), progress) as update:
@@ -97,16 +97,12 @@ def train_encoder(
 
             advance(sum(len(chunk.seed) for chunk in chunks[: position.chunks]))
             for chunk in chunks[position.chunks :]:
-                rate, trainer = optax.constant_schedule(position.rate), Trainer(pair_loss, _SGD)
-                [done] = train(
-                    trainer, kept["latest"], vectors, [[chunk]], rate, advance, _split_lanes
-                )
+                rate, params = optax.constant_schedule(position.rate), kept["latest"]
+                [done] = train(trainer, params, vectors, [[chunk]], rate, advance, _split_lanes)
                 if not np.isfinite(done.history[-1]["loss"]):
                     raise InputError(f"training diverged in epoch {epoch}; lower the learning rate")
-                kept["latest"], position.chunks = (
-                    jax.device_get(done.state.params),
-                    position.chunks + 1,
-                )
+                kept["latest"] = jax.device_get(done.state.params)
+                position.chunks += 1
                 save()
         if position.end_epoch(agreed(accuracy(kept["latest"], words, valid))):
             kept["best"] = kept["latest"]

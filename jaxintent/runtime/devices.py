@@ -24,9 +24,8 @@ def matmul_precision(precision: str) -> AbstractContextManager[Any]:
 def sharding(axis: int | None, all_hosts: bool = False) -> NamedSharding:
     """One axis split among the devices or, with None, a copy on each."""
     mesh = Mesh(np.array(jax.devices() if all_hosts else jax.local_devices()), "devices")
-    return NamedSharding(
-        mesh, PartitionSpec(*([] if axis is None else [*[None] * axis, "devices"]))
-    )
+    axes = [] if axis is None else [*[None] * axis, "devices"]
+    return NamedSharding(mesh, PartitionSpec(*axes))
 
 
 def shard(tree: Any, axis: int | None = None, all_hosts: bool = False) -> Any:
@@ -60,7 +59,7 @@ def join_hosts(coordinator: str, processes: int | None, process_id: int | None) 
 
 
 def agreed(value: float) -> float:
-    """The first process's value, so that all take the same decisions."""
+    """Broadcasts the first process's value, so that all processes take the same decisions."""
     if jax.process_count() == 1:
         return value
     from jax.experimental.multihost_utils import broadcast_one_to_all

@@ -47,7 +47,7 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def stratified_order(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A random order in which each label is spread evenly."""
+    """A random order in which every prefix has about the same label proportions as the whole."""
     counts = np.bincount(labels)
     order = np.lexsort([rng.random(len(labels)), labels])
     ranks = np.arange(len(labels)) - starts_of(counts)[labels[order]]
@@ -57,9 +57,5 @@ def stratified_order(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray
 
 def select(corpus: Corpus, sentences: np.ndarray) -> Corpus:
     places = ranges(starts_of(corpus.lengths)[sentences], corpus.lengths[sentences])
-    return Corpus(
-        corpus.words[places],
-        corpus.tags[places],
-        corpus.lengths[sentences],
-        corpus.intents[sentences],
-    )
+    words, tags, lengths, intents = corpus
+    return Corpus(words[places], tags[places], lengths[sentences], intents[sentences])

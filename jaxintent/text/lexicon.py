@@ -1,4 +1,4 @@
-"""What dictionaries say about words."""
+"""A lexicon: synonyms, antonyms and classes of related words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

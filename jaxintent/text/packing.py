@@ -13,7 +13,7 @@ from jaxintent.text.corpus import ranges
 
 
 class Packing(NamedTuple):
-    """Where each sentence lies. `seat` is its number within its batch."""
+    """Sequence packing: where each sentence lies. `seat` is its segment id within its batch."""
 
     lengths: np.ndarray
     batch: np.ndarray

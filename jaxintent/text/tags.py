@@ -76,13 +76,13 @@ def entities_of(
     entities: list[Entity] = []
     open_type = None
     for tag, (start, end) in zip(tags, offsets, strict=True):
-        mark, name = tag[:2].upper(), tag[2:]
-        if mark == "O":
+        prefix, name = tag[:2].upper(), tag[2:]
+        if prefix == "O":
             open_type = None
             continue
-        if mark not in ("B-", "I-") or not name:
+        if prefix not in ("B-", "I-") or not name:
             raise InputError(f"{tag!r} is not a tag: expected O, B-type or I-type", place)
-        if mark == "I-" and name == open_type:
+        if prefix == "I-" and name == open_type:
             start = entities.pop().start
         entities.append(Entity(name, start, end))
         open_type = name

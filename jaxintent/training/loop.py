@@ -17,7 +17,7 @@ _STEPS_PER_CALL, _RATES_AT_ONCE = 64, 4096
 
 
 class Epoch(NamedTuple):
-    """Where a training stands after an epoch. `train` can go on from it."""
+    """The training state after an epoch. `train` can resume from it."""
 
     state: State
     steps: int = 0
@@ -61,7 +61,7 @@ def train(
         sums: list[jax.Array] = []
         for call, used in calls:
             state, total = take_steps(trainer, state, constants, call)
-            if sums:  # Stay one call ahead of the device, no more, so that Ctrl-C is heard.
+            if sums:  # Queue only one call ahead, so that Ctrl-C interrupts promptly.
                 sums[-1].block_until_ready()
             sums.append(total)
             on_steps(len(used))

@@ -43,9 +43,8 @@ def take_steps(trainer: Trainer, state: State, constants: Any, call: Call) -> tu
         value, gradients = jax.value_and_grad(trainer.loss)(params, constants, batch)
         updates, optimiser = trainer.optimiser.update(gradients, optimiser, params)
         params = optax.apply_updates(params, optax.tree.scale(call.rates[index], updates))
-        return State(
-            trainer.project(params) if trainer.project else params, optimiser
-        ), total + value
+        params = trainer.project(params) if trainer.project else params
+        return State(params, optimiser), total + value
 
     return jax.lax.fori_loop(0, call.count, step, (state, jnp.zeros(())))
 

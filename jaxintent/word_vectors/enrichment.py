@@ -87,14 +87,14 @@ def enrich_with_report(
         message = "no pair of the lexicon has vectors for both its words, so nothing is enriched"
         warnings.warn(message, DataWarning, stacklevel=3)
         return WordVectors(vectors.words, units), Report(constraints.shares, 0, {})
-    problem = pose(constraints, *neighbour_pairs(units, threshold, progress), printed_sign)
+    problem = build_problem(constraints, *neighbour_pairs(units, threshold, progress), printed_sign)
     before = units[problem.rows]
     units[problem.rows] = after = descend(before, problem, steps, rate)
     terms = _terms(problem, before, after)
     return WordVectors(vectors.words, units), Report(constraints.shares, problem.overruled, terms)
 
 
-def pose(
+def build_problem(
     constraints: Constraints,
     neighbours: np.ndarray,
     cosines: np.ndarray,
@@ -115,7 +115,7 @@ def pose(
         for field in range(1, 5)
     )
     overruled = among(pairs, antonyms) & (terms > 0)
-    rows = _linked_together(pairs, large)
+    rows = _cache_friendly_order(pairs, large)
     places = np.zeros(rows.max() + 1, np.int32)
     places[rows] = np.arange(len(rows))
     local = places[pairs]
@@ -136,7 +136,7 @@ def pose(
     )
 
 
-def _linked_together(pairs: np.ndarray, classes: list[np.ndarray]) -> np.ndarray:
+def _cache_friendly_order(pairs: np.ndarray, classes: list[np.ndarray]) -> np.ndarray:
     """The rows in use, ordered so that partners lie close, which spares the processor's cache."""
     rows = np.unique(np.concatenate([pairs.ravel(), *classes]))
     links = (np.ones(len(pairs), bool), np.searchsorted(rows, pairs).T)

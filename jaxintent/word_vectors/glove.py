@@ -46,10 +46,10 @@ def train_glove(
     # Each step touches the whole table, so batches grow with it.
     batch_size = min(max(1024, len(words)), counts.nnz)
     steps = epochs * -(-counts.nnz // batch_size)
-    dealt = (_epoch(counts, batch_size, rng) for _ in range(epochs))
+    batches = (_epoch(counts, batch_size, rng) for _ in range(epochs))
     with progress_bar("Training GloVe", steps, progress) as update:
         trainer = Trainer(glove_loss, _ADAGRAD)
-        for epoch in train(trainer, params, {}, dealt, on_steps=lambda n: update(advance=n)):
+        for epoch in train(trainer, params, {}, batches, on_steps=lambda n: update(advance=n)):
             params = epoch.state.params
     return WordVectors(words, np.asarray(params["vectors"]).sum(axis=0))
 
@@ -62,18 +62,15 @@ def cooccurrences(
     seen = np.bincount(numbers, minlength=len(words))
     order = np.argsort(-seen, kind="stable")
     kept = seen[numbers] >= min_count
-    numbers, owners = (
-        np.argsort(order)[numbers[kept]],
-        np.repeat(range(len(lengths)), lengths)[kept],
-    )
+    numbers = np.argsort(order)[numbers[kept]]
+    owners = np.repeat(range(len(lengths)), lengths)[kept]
     size = int(np.sum(seen >= min_count))
     counts = sparse.csr_array((size, size), dtype=np.float32)
     for distance in range(1, window + 1):
         same = np.flatnonzero(owners[distance:] == owners[:-distance])
         weights = np.full(len(same), 1 / distance, np.float32)
-        counts += sparse.coo_array(
-            (weights, (numbers[same], numbers[same + distance])), (size, size)
-        )
+        pairs = numbers[same], numbers[same + distance]
+        counts += sparse.coo_array((weights, pairs), (size, size))
     return [words[row] for row in order[:size]], (counts + counts.T).tocoo()
 
 

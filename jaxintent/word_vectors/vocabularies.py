@@ -65,8 +65,8 @@ def closed_vocabulary(
         table, report = _enriched(open_table(source, set(words), 0), words, lexicon)
         vectors = _pretrained(table, words)
     missing = ~vectors.any(axis=1)
-    spread = vectors.shape[1] ** -0.5 if missing.all() else vectors[~missing].std()
-    vectors[missing] = rng.normal(0, spread, vectors[missing].shape)
+    deviation = vectors.shape[1] ** -0.5 if missing.all() else vectors[~missing].std()
+    vectors[missing] = rng.normal(0, deviation, vectors[missing].shape)
     vectors = vectors.astype(np.float32)
     return Vocabulary(WordTable(WordVectors(words, vectors)), vectors, report)
 

@@ -16,13 +16,13 @@ from jaxintent.cli.demo import ASSISTANT_DATA
 @pytest.mark.parametrize("name", NETS)
 def test_a_baselines_answer_does_not_depend_on_its_lane(name):
     net = NETS[name](3, 4, 2, 3, dropout=0.5)
-    drive = np.random.default_rng(0).normal(size=(7, 1, 16)).astype(np.float32)
+    projection = np.random.default_rng(0).normal(size=(7, 1, 16)).astype(np.float32)
     segments = np.array([0, 0, 0, 1, 1, 1, -1])[:, None]
 
     @jax.jit
     def both():
         bound = net.bind(net.init(jax.random.key(0), method="declare"))
-        return bound([drive] * 2, segments, 3), bound([drive[3:6]] * 2, segments[:3], 1)
+        return bound([projection] * 2, segments, 3), bound([projection[3:6]] * 2, segments[:3], 1)
 
     (intents, tags), (intent_alone, tags_alone) = both()
     np.testing.assert_allclose(intents[1], intent_alone[0], atol=1e-5)

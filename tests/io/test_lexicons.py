@@ -6,16 +6,9 @@ import random
 import pytest
 
 from jaxintent.errors import InputError
-from jaxintent.io.lexicons import (
-    read_antonyms,
-    read_lexicon,
-    read_related,
-    read_similarities,
-    read_synonyms,
-    read_word_list,
-    read_wordnet,
-    wordnet,
-)
+from jaxintent.io.lexicons import read_antonyms, read_lexicon, read_related, read_synonyms, wordnet
+from jaxintent.io.lexicons.word_lists import read_similarities, read_word_list
+from jaxintent.io.lexicons.wordnet import read_wordnet
 
 PPDB = """\
 [NN] ||| cab ||| taxi ||| PPDB2.0Score=4.1 Abstract=0 ||| 0-0 ||| Equivalence

@@ -9,7 +9,7 @@ from jaxintent import InputError, JointClassifier, Lexicon, WordVectors, kernels
 from jaxintent.errors import DataWarning
 from jaxintent.text.vectors import unit_rows
 from jaxintent.word_vectors import constraints, neighbours
-from jaxintent.word_vectors.enrichment import enrich_with_report, pose
+from jaxintent.word_vectors.enrichment import build_problem, enrich_with_report
 from jaxintent.word_vectors.glove import cooccurrences
 from jaxintent.word_vectors.sources import open_table
 
@@ -49,7 +49,7 @@ def slow_costs(vectors):
 
 def test_objective_and_gradient_follow_the_equations(any_class_size):
     found = neighbours.neighbour_pairs(UNITS.astype(np.float32), 0.8)
-    rows, pairs, classes, *_ = pose(constraints.constraints_of(LEXICON, VECTORS), *found)
+    rows, pairs, classes, *_ = build_problem(constraints.constraints_of(LEXICON, VECTORS), *found)
     rng = np.random.default_rng(1)
     moved, way = unit_rows(UNITS + rng.normal(0, 0.2, UNITS.shape)), rng.normal(size=UNITS.shape)
 

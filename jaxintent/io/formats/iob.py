@@ -31,10 +31,10 @@ def _read_iob(path: File, reading: Reading) -> None:
     """Each line has `BOS words EOS` and then their tags. The intent is in place of EOS's tag."""
     for number, line in reading.lines(path):
         place, fields = f"{path}:{number}", line.split()
-        marks = [index for index, field in enumerate(fields[:-1]) if field.upper() == "EOS"]
-        if fields[0].upper() != "BOS" or not marks:
+        ends = [index for index, field in enumerate(fields[:-1]) if field.upper() == "EOS"]
+        if fields[0].upper() != "BOS" or not ends:
             raise InputError("expected 'BOS words EOS', then the tags and the intent", place)
-        words, tags = fields[1 : marks[-1]], fields[marks[-1] + 2 : -1]
+        words, tags = fields[1 : ends[-1]], fields[ends[-1] + 2 : -1]
         text = " ".join(words)
         reading.add(text, fields[-1], _tagged(text, tags, place, place), place)
 

@@ -15,7 +15,7 @@ _MARKUP = re.compile(
 )
 _decode = json.JSONDecoder().raw_decode
 
-Chunk = tuple[str, list[Entity]]  # A piece of text and its entities, whose offsets are ignored.
+Chunk = tuple[str, list[Entity]]  # A stretch of text and its entities, whose offsets are ignored.
 
 
 def parse_markup(marked: str, place: str) -> tuple[str, list[Entity]]:

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 from jaxintent.errors import InputError
 from jaxintent.io.formats import rasa
@@ -74,7 +75,7 @@ class Project:
                 target = _resolved(file.parent / name)
                 if not (target.is_dir() or target.is_file()):
                     raise InputError(f"the import {name!r} does not exist", document.place(name))
-                self.add(target if target.is_dir() else target.parent, imported=True)
+                self.add(target if target.is_dir() else cast(File, target.parent), imported=True)
 
     def _read_domain(self, file: File) -> None:
         if extension(file) not in ("yml", "yaml"):

@@ -7,24 +7,9 @@ from pathlib import Path
 from jaxintent.errors import InputError
 from jaxintent.io.archives import open_text
 from jaxintent.io.lexicons import ppdb, roget, word_lists
-from jaxintent.io.lexicons.word_lists import (
-    PARTS_OF_SPEECH,
-    data_lines,
-    read_similarities,
-    read_word_list,
-)
+from jaxintent.io.lexicons.word_lists import PARTS_OF_SPEECH, data_lines
 from jaxintent.io.lexicons.wordnet import read_wordnet
 from jaxintent.text.lexicon import Lexicon, Pair
-
-__all__ = [
-    "read_antonyms",
-    "read_lexicon",
-    "read_related",
-    "read_similarities",
-    "read_synonyms",
-    "read_word_list",
-    "read_wordnet",
-]
 
 
 def read_lexicon(

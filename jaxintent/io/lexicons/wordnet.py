@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxintent.errors import InputError
+from jaxintent.io.archives import numbered_lines
 from jaxintent.io.catalogue import catalogue
-from jaxintent.io.lines import numbered_lines
 from jaxintent.text.lexicon import Lexicon, Pair
 
 FILES = {"noun": "data.noun", "verb": "data.verb", "adjective": "data.adj", "adverb": "data.adv"}
