@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -16,15 +17,17 @@ os.environ.setdefault("JAX_DEFAULT_MATMUL_PRECISION", "highest")
 
 
 def pytest_configure(config):
-    """The run's workers and subprocesses inherit one compilation cache."""
-    if "JAX_COMPILATION_CACHE_DIR" in os.environ:
-        return
+    """The run's workers and subprocesses inherit its caches of compiled programs and bytecode."""
     folder = tempfile.TemporaryDirectory(prefix="jaxintent-tests-", ignore_cleanup_errors=True)
     config.add_cleanup(folder.cleanup)
-    os.environ["JAX_COMPILATION_CACHE_DIR"] = folder.name
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(Path(folder.name, "compiled")))
     # JAX locks the cache against other processes only if it has a size limit.
-    os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(2 << 30)
-    os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
+    os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(2 << 30))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
+    # If the libraries came with no bytecode, each subprocess would compile them all again.
+    if sys.dont_write_bytecode and not Path(np.__spec__.cached).exists():
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(Path(folder.name, "bytecode")))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -32,6 +35,12 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JAXINTENT_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def quick_compiling(monkeypatch):
+    """Turns XLA's optimisations off in subprocesses, where compiling is most of the work."""
+    monkeypatch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
 
 
 @pytest.fixture(scope="session")

@@ -20,9 +20,10 @@ from jaxintent import InputError, read_vectors
 from jaxintent.cli.demo import ASSISTANT_DATA
 
 
+@pytest.mark.usefixtures("quick_compiling")
 def test_a_killed_sweep_goes_on_where_it_stopped(tmp_path):
     flags = [f"--data={ASSISTANT_DATA}", "--vectors=learned", "--epochs=1", "--seeds=0,1,2"]
-    (tmp_path / "flags").write_text("\n".join([*flags, f"--out={tmp_path}"]))
+    (tmp_path / "flags").write_text("\n".join([*flags, "--preset=paper", f"--out={tmp_path}"]))
     command = [sys.executable, "-m", "experiments.sweep", f"--flagfile={tmp_path / 'flags'}"]
     with subprocess.Popen([*command, "--workers=1"]) as sweep:
         while sweep.poll() is None and not list(tmp_path.glob("runs/[!.]*.json")):

@@ -10,6 +10,8 @@ import pytest
 from jaxintent import InputError
 from jaxintent.io.model_folder import SavedModel, read_model, write_model
 
+SEVEN_TO_EIGHT = bytes.maketrans(b"7\x07", b"8\x08")  # in text, and in binary weights
+
 
 def model(number):
     return SavedModel("joint", {"n": number}, {"w": np.full(3, number)}, {"a.txt": b"%d" % number})
@@ -56,7 +58,9 @@ def test_only_a_model_is_replaced(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["manifest*", "weights*", "a-*"])
-@pytest.mark.parametrize("harm", [lambda b: b[: len(b) // 2], lambda b: b.replace(b"7", b"8")])
+@pytest.mark.parametrize(
+    "harm", [lambda b: b[: len(b) // 2], lambda b: b.translate(SEVEN_TO_EIGHT)]
+)
 def test_damage_is_noticed(tmp_path, name, harm):
     write_model(tmp_path, model(7))
     (path,) = tmp_path.glob(name)

@@ -47,7 +47,7 @@ CASES = [
 
 @pytest.fixture(scope="module")
 def model(checkpoint):
-    return JointClassifier(vectors=checkpoint).fit(CASES)
+    return JointClassifier(vectors=checkpoint, hidden_size=32).fit(CASES)
 
 
 @pytest.mark.parametrize("example", CASES, ids=range(len(CASES)))

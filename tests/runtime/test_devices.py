@@ -73,6 +73,7 @@ def test_no_step_moves_data_to_or_from_the_host():
         assert np.isfinite(fitted(0)).all()
 
 
+@pytest.mark.usefixtures("quick_compiling")
 def test_four_devices_agree_with_one(checkpoint, tmp_path):
     processes = [
         subprocess.Popen(
@@ -89,6 +90,7 @@ def test_four_devices_agree_with_one(checkpoint, tmp_path):
 
 
 @needs_namespace
+@pytest.mark.usefixtures("quick_compiling")
 def test_two_hosts_agree_with_one(tmp_path, assistant, vector_file):
     rows = (
         {"sentence1": text, "sentence2": text[::2], "gold_label": LABELS[number % 3]}
@@ -109,6 +111,7 @@ def test_two_hosts_agree_with_one(tmp_path, assistant, vector_file):
 
 
 @needs_namespace
+@pytest.mark.usefixtures("quick_compiling")
 def test_a_cluster_outlives_a_killed_worker_and_a_failed_run(tmp_path):
     command = [*ISOLATED, HERE / "on_a_cluster.sh", sys.executable, ASSISTANT_DATA, tmp_path]
     sweep = subprocess.run(command, capture_output=True, text=True, timeout=200)
@@ -123,7 +126,7 @@ def lowers(function, *arguments):
 
 def test_every_kernel_lowers_for_cuda_and_tpu():
     ones, segments = partial(np.ones, dtype=np.float32), np.zeros((4, 2), np.int32)
-    states, drive, weights, moves, rows = (
+    states, projection, weights, transitions, rows = (
         ones((4, 2, 3)),
         ones((4, 2, 12)),
         ones((3, 12)),
@@ -135,19 +138,19 @@ def test_every_kernel_lowers_for_cuda_and_tpu():
     dense, norm = (ones((3, 3)), ones(3)), (ones(3), ones(3))
     block = kernels.Block((ones((3, 9)), ones(9)), dense, norm, dense, dense, norm)
     calls = {
-        "lstm_cell": (weights, drive[0], states[0], states[0]),
-        "lstm": (weights, drive, segments),
-        "bilstm": ([weights] * 2, [drive] * 2, segments),
+        "lstm_cell": (weights, projection[0], states[0], states[0]),
+        "lstm": (weights, projection, segments),
+        "bilstm": ([weights] * 2, [projection] * 2, segments),
         "extend_prefixes": (weights, weights, kernels.TrieStates(*states[:3]), *[rows] * 4),
         **dict.fromkeys(["max_pool", "mean_pool", "end_pool"], (states, segments, 2)),
-        **dict.fromkeys(["viterbi", "crf_marginals"], (states, moves, segments)),
-        "log_partition": (states, moves, segments, 2),
-        "crf_log_likelihood": (states, moves, segments, segments, 2),
+        **dict.fromkeys(["viterbi", "crf_marginals"], (states, transitions, segments)),
+        "log_partition": (states, transitions, segments, 2),
+        "crf_log_likelihood": (states, transitions, segments, segments, 2),
         "dropout": (states, 0.5, np.uint32(1)),
         "padded_segments": (rows, 4),
         "layer_norm": (states, *norm, 1e-6),
         "transformer_block": (block, states, segments, ones((1, 1, 1)), 1e-6),
-        "reaching_bits": (ones((32, 3)), moves, 0.5),
+        "reaching_bits": (ones((32, 3)), transitions, 0.5),
         **dict.fromkeys(
             ["hinge_objective", "hinge_gradient", "counter_fit"], (weights, pairs, classes)
         ),
