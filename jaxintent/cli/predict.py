@@ -83,7 +83,8 @@ def _explainer(
 
     def reasons(prediction: Prediction) -> Reasons:
         near = {"neighbours": neighbours.of([prediction.text])[0]} if neighbours else {}
-        return {"words": deciding_words(model, prediction), **near}
+        corrections = model.corrections(prediction.text)
+        return {"words": deciding_words(model, prediction), "corrections": corrections, **near}
 
     return reasons
 
@@ -91,6 +92,8 @@ def _explainer(
 def _as_text(prediction: Prediction, reasons: Reasons) -> str:
     words = ", ".join(f"{word.text} {word.weight:+.1f}" for word in reasons.get("words", ()))
     lines = [f"  decided by: {words}"] if words else []
+    if corrections := reasons.get("corrections"):
+        lines.append("  read as: " + ", ".join(f"{c.text} -> {c.corrected}" for c in corrections))
     for text, intent, similarity in reasons.get("neighbours", ()):
         lines.append(f"  near ({similarity:.2f}): {text}  [{intent}]")
     first = summaries.coloured if sys.stdout.isatty() else summaries.one_line

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from jaxintent.encoders.word_table import SubwordTable
+from jaxintent.encoders.word_table import WordTable
 from jaxintent.errors import DataWarning
 from jaxintent.io.serialisation import serialise
 from jaxintent.progress import progress_bar
@@ -37,8 +37,17 @@ class Encoder(Protocol):
     def width(self) -> int: ...
 
     @property
-    def subword_table(self) -> SubwordTable | None:
-        """The input embeddings, if a tagger can share them."""
+    def word_table(self) -> WordTable:
+        """The input embeddings, which the tagger and the spelling correction share."""
+
+    @property
+    def layers(self) -> int:
+        """How many layers have token states. With 0, `encode_words` is never called."""
+
+    def encode_words(
+        self, texts: Sequence[str], words: Sequence[list[str]], layers: Sequence[int]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """In one pass, `encode`'s vectors and each running word's states from `layers`."""
 
     def encode(self, texts: Sequence[str], on_progress: Callable[[int], None]) -> np.ndarray:
         """[texts, width]. `on_progress` is told how many more texts are done."""

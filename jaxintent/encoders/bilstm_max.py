@@ -13,6 +13,7 @@ import numpy as np
 from jaxintent import kernels
 from jaxintent.encoders.base import Coverage
 from jaxintent.encoders.bilstm_words import BiLSTMWords
+from jaxintent.encoders.word_table import WordTable
 from jaxintent.errors import InputError
 from jaxintent.kernels.lstm import WAYS
 from jaxintent.nets.bilstm_max import Weights
@@ -32,7 +33,7 @@ class BiLSTMMax:
     words: BiLSTMWords
     precision: str = "float32"
 
-    subword_table = None
+    layers = 0
 
     def __post_init__(self) -> None:
         wanted, given = len(self.weights["forward_vector"]), self.words.table.width
@@ -42,6 +43,13 @@ class BiLSTMMax:
     @property
     def width(self) -> int:
         return 2 * len(self.weights["forward_recurrent"])
+
+    @property
+    def word_table(self) -> WordTable:
+        return self.words.table
+
+    def encode_words(self, *arguments: Any, **named: Any) -> tuple[np.ndarray, np.ndarray]:
+        raise NotImplementedError("the prefix tree keeps no token states")
 
     def coverage(self, texts: Sequence[str]) -> Coverage:
         return self.words.number(texts).coverage

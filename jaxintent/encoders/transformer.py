@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from scipy import sparse
 
 from jaxintent.encoders.base import Coverage
-from jaxintent.encoders.word_table import SubwordTable
+from jaxintent.encoders.word_table import SubwordTable, WordTable
 from jaxintent.nets.transformer import Subwords, TransformerConfig, transformer
 from jaxintent.runtime.compiling import jit
 from jaxintent.runtime.devices import matmul_precision, shard
@@ -56,8 +57,13 @@ class Transformer:
         return self.params["subwords"].shape[1] * (1 + self.middle_layer)
 
     @property
-    def subword_table(self) -> SubwordTable:
-        return SubwordTable(self.tokenizer, self.params["subwords"])
+    def layers(self) -> int:
+        return self.config.layers
+
+    @cached_property
+    def word_table(self) -> WordTable:
+        vectors = self.params["subwords"]
+        return WordTable.empty(vectors.shape[1], SubwordTable(self.tokenizer, vectors))
 
     def coverage(self, texts: Sequence[str]) -> Coverage:
         words, numbers, lengths = number_words(list(map(Splitter().split, texts)))
@@ -77,10 +83,35 @@ class Transformer:
         for first in range(0, len(texts), _TOKENIZED_AT_ONCE):
             some = texts[first : first + _TOKENIZED_AT_ONCE]
             batches = list(self._batches(*self._tokenized(some, self.max_length)))
-            for batch, vectors in zip(batches, _two_at_a_time(self._forward, batches), strict=True):
+            for batch, (vectors, _) in zip(
+                batches, _two_at_a_time(self._forward, batches), strict=True
+            ):
                 encoded[first + batch.rows] = vectors
                 on_progress(len(batch.rows))
         return encoded
+
+    def encode_words(
+        self, texts: Sequence[str], words: Sequence[list[str]], layers: Sequence[int]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A word's state is the mean of its subwords'. Words past the length limit get zeros."""
+        ids, lengths = self._tokenized(texts, self.max_length)
+        starts, encoded = starts_of(lengths), np.empty((len(texts), self.width), np.float32)
+        states = np.empty((len(ids), len(layers) * self.params["subwords"].shape[1]), np.float32)
+        batches, forward = list(self._batches(ids, lengths)), partial(self._forward, layers=layers)
+        for batch, (vectors, found) in zip(batches, _two_at_a_time(forward, batches), strict=True):
+            encoded[batch.rows], (_, positions, segments, _) = vectors, batch.subwords
+            start_of_seat = np.zeros(segments.max() + 1, int)
+            start_of_seat[batch.seats] = starts[batch.rows]
+            real = segments >= 0
+            states[start_of_seat[segments[real]] + positions[real]] = np.hstack(
+                [s[real] for s in found]
+            )
+        owners = np.arange(len(texts)).repeat(list(map(len, words)))
+        firsts, stops = (edge + self._before_text for edge in self.tokenizer.align(texts, words))
+        counts = np.maximum(np.minimum(stops, lengths[owners]) - firsts, 0)
+        places = ranges(starts[owners] + firsts, counts)
+        parts = 1 / counts.repeat(counts).astype(np.float32), places, np.append(0, counts.cumsum())
+        return encoded, sparse.csr_array(parts, (len(owners), len(ids))) @ states
 
     def warm_up(self) -> None:
         for steps in _STEPS[: _STEPS.index(bucket_size(max(self.max_length, 32), _STEPS)) + 1]:
@@ -100,9 +131,10 @@ class Transformer:
         return self.params | shard({name: self.params[name] for name in names})
 
     @cached_property
-    def _first_pooled(self) -> int:
-        """The first position after the prompt, whose own encoding ends in one marker."""
-        return 0 if self.pools_prompt else int(self._tokenized([""], None)[1][0]) - 1
+    def _before_text(self) -> int:
+        """How many markers and subwords of the prompt come before a text's own."""
+        own = self.tokenizer.encode(["a"])[0][0]
+        return len(ids := self._tokenized(["a"], None)[0].tolist()) - 1 - ids[::-1].index(own)
 
     def _batches(self, ids: np.ndarray, lengths: np.ndarray) -> Iterator[_Batch]:
         starts, step_counts = starts_of(lengths), _STEPS[int(lengths.sum() > _STEPS[0]) :]
@@ -117,12 +149,16 @@ class Transformer:
             own = packing.lay(places, ids[ranges(starts[group], sizes)])
             positions = packing.lay(places, ranges(0 * sizes, sizes))
             segments = packing.segments(places)
-            pooled = np.where(positions < self._first_pooled, -1, segments)
+            pooled = (
+                segments
+                if self.pools_prompt
+                else np.where(positions < self._before_text, -1, segments)
+            )
             for batch, arrays in enumerate(zip(own, positions, segments, pooled, strict=True)):
                 (rows,) = (packing.batch == batch).nonzero()
                 yield _Batch(group[rows], packing.seat[rows], Subwords(*(a.T for a in arrays)))
 
-    def _forward(self, batch: _Batch) -> np.ndarray:
+    def _forward(self, batch: _Batch, layers: Sequence[int] = ()) -> tuple[np.ndarray, list]:
         subwords = batch.subwords
         if (devices := jax.local_device_count()) > 1:
             subwords = shard(subwords, None if len(subwords.ids) % devices else 0)
@@ -131,10 +167,11 @@ class Transformer:
                 self._on_device, self.config, subwords, subwords.ids.size // 4, jit
             )
         vectors = np.asarray(output.sentences)[batch.seats]
+        states = [np.asarray(output.states[layer]) for layer in layers]
         if self.middle_layer:
             middle = np.asarray(output.middle)[batch.seats]
-            return np.hstack([unit_rows(vectors), unit_rows(middle)])
-        return unit_rows(vectors) if self.normalise else vectors
+            return np.hstack([unit_rows(vectors), unit_rows(middle)]), states
+        return unit_rows(vectors) if self.normalise else vectors, states
 
 
 def _two_at_a_time(forward: Callable[[_Batch], Any], batches: list[_Batch]) -> Iterator[Any]:

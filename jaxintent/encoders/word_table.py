@@ -11,6 +11,7 @@ from jaxintent.text.vectors import WordVectors
 
 # Markers begin with a space, which no word of a text can.
 MARKERS = UNKNOWN, BEGIN, END = " unknown", " begin", " end"
+_COMMON_WORDS, _ONE_LANGUAGE = 30_000, 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,17 @@ class WordTable:
             rows = self.whole.rows(words)
             vectors[rows >= 0] = self.whole.vectors[rows[rows >= 0]]
         return vectors
+
+    def rank(self, word: str) -> int | None:
+        """The word's place by frequency, or None if it is not listed whole."""
+        return self.subwords.tokenizer.rank(word) if self.subwords else self.whole.index.get(word)
+
+    def common_words(self) -> list[str]:
+        """The words that a typo may be corrected to. A table for many languages offers none."""
+        if self.subwords and len(self.subwords.vectors) > _ONE_LANGUAGE:
+            return []
+        words = self.subwords.tokenizer.whole_words() if self.subwords else self.whole.words
+        return [word for word in words[:_COMMON_WORDS] if word.isalpha() and word.islower()]
 
     def known(self, words: Sequence[str]) -> WordVectors:
         """Those of the words that have a vector."""

@@ -124,10 +124,11 @@ class HybridClassifier(_TaggerOptions, _SSNOptions, IntentClassifier):
 
     @property
     def joint_(self) -> IntentClassifier | None:
-        if not ((whole := self._pipeline).tagger and whole.fusion):
+        if not (half := self._pipeline).tagger:
             return None
-        half = replace(whole, kind="joint", head=None, fusion=None, calibration=whole.fusion.tagger)
-        return _wrapped(half, self.get_params())
+        if half.fusion:  # Otherwise the tagger is a small bot's, and needs the head's intent.
+            half = replace(half, head=None, fusion=None, calibration=half.fusion.tagger)
+        return _wrapped(replace(half, kind="joint"), self.get_params())
 
     def _train(self, data: TrainingData) -> Pipeline:
         encoder, tagger = chosen(self, EncoderSettings()), chosen(self, joint.DEFAULTS)
@@ -138,7 +139,7 @@ class HybridClassifier(_TaggerOptions, _SSNOptions, IntentClassifier):
             encoder = replace(encoder, vectors=None)
         if encoder.encoder != UNTRAINED:
             encoder = replace(encoder, hidden_size=None)
-        svm, slots = chosen(self, ssn.defaults(encoder)), any(e.entities for e in data.examples)
+        svm, slots = chosen(self, ssn.defaults(encoder)), data.has_slots
         untrained = ssn.with_encoder(data, encoder, self._cache())
         return hybrid.train_hybrid(data, untrained, svm, tagger if asked or slots else None)
 

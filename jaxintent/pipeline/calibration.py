@@ -17,6 +17,7 @@ class Calibration:
     temperature: float = 1.0
     shares: Sequence[float] = ()
     quantiles: Sequence[float] = ()
+    lone_word_penalty: float = 0.0  # off the score of a text that is one unfamiliar word
 
     def confidences(self, probabilities: np.ndarray) -> np.ndarray:
         """Temperature scaling (Guo et al. 2017): softmax(log p / T)."""

@@ -51,6 +51,7 @@ class KernelHead:
     buckets: np.ndarray
     word_weights: np.ndarray
     biases: np.ndarray  # logit adjustment, since least squares alone slights rare intents
+    score_offsets: np.ndarray | None = None  # make the in-scope score comparable between intents
 
     def classify(
         self, vectors: np.ndarray, texts: Sequence[str], classes: int
@@ -77,6 +78,8 @@ class KernelHead:
         lengths = np.sqrt(np.square(real).sum(axis=1, keepdims=True) + 1e-3)
         # This scale is near what temperature scaling finds on public data.
         logits = (5 + math.log(len(self.biases))) * real / lengths + self.biases
+        if self.score_offsets is not None:
+            margin += self.score_offsets[logits.argmax(axis=1)]
         return softmax(logits), margin + 1 - nearest
 
     @cached_property

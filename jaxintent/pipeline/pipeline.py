@@ -1,4 +1,4 @@
-"""A trained model: text -> encoder -> intent head -> tagger -> entity rules -> calibration."""
+"""A trained model: normaliser, encoder, intent head, tagger, entity rules and calibration."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +14,8 @@ from jaxintent.encoders.cache import EmbeddingCache
 from jaxintent.entities.rules import Rules
 from jaxintent.errors import InputError
 from jaxintent.pipeline.calibration import REFUSAL_RATE, Calibration, Fusion, logarithm, softmax
+from jaxintent.pipeline.negation import NegationGuard
+from jaxintent.pipeline.normaliser import Correction, Normaliser
 from jaxintent.pipeline.stages import IntentHead, Messages
 from jaxintent.pipeline.tagger import Tagger
 from jaxintent.text.examples import Texts, checked_texts
@@ -22,6 +24,7 @@ from jaxintent.text.tokens import Splitter
 
 # Long inputs go through in chunks of about this many characters, which bounds the memory.
 _CHUNK_CHARACTERS = 30_000
+REFUSED = -2.0  # an in-scope score under that of any text
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +48,12 @@ class Pipeline:
     kind: str
     intents: Sequence[Any]  # sorted
     splitter: Splitter = field(default_factory=Splitter)
+    normaliser: Normaliser | None = None
     encoder: Encoder | None = None
     head: IntentHead | None = None
     tagger: Tagger | None = None
     fusion: Fusion | None = None
+    negation: NegationGuard | None = None
     rules: Rules = field(default_factory=Rules)
     calibration: Calibration = field(default_factory=Calibration)
     refusal_rate: float = REFUSAL_RATE
@@ -89,7 +94,7 @@ class Pipeline:
         if self.tagger and not self.head:
             return self.tagger.embed(self.messages(checked_texts(texts)))
         assert self.encoder
-        return encode(self.encoder, checked_texts(texts), self.cache)
+        return encode(self.encoder, self.messages(checked_texts(texts)).normalised, self.cache)
 
     def remembering(self, cache: EmbeddingCache) -> Pipeline:
         """The same model, with its sentence vectors kept in `cache`."""
@@ -102,27 +107,58 @@ class Pipeline:
         for words, count in ((1, 1), (5, 20), (5, 200), (100, 1), (600, 1)):
             self.parse([f"{'a ' * words}{number}" for number in range(count)])
 
+    def corrections(self, text: str) -> Sequence[Correction]:
+        """The words of a text that the model reads with another spelling."""
+        return self.messages([text]).readings[0].corrections
+
     def messages(self, texts: Sequence[str]) -> Messages:
-        return Messages(texts, self.splitter, self.rules)
+        return Messages(texts, self.splitter, self.rules, self.normaliser)
 
     def analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
         """Runs every stage on one chunk of texts that are already checked."""
         messages, classes = self.messages(texts), len(self.intents)
-        entities, tagged, blank = [list[FoundEntity]() for _ in texts], None, messages.blank
-        if self.tagger and (slots or not self.fusion or self.fusion.tagger_weight):
-            tagged, familiarity, entities = self.tagger.tag(messages, classes, slots)
-        probabilities = tagged
-        if self.encoder and self.head:
-            vectors = encode(self.encoder, texts, self.cache)
-            probabilities, familiarity = self.head.classify(vectors, texts, classes)
-            if self.fusion:
-                probabilities = self.fusion.fuse(probabilities, tagged)
-        assert probabilities is not None
-        probabilities[blank] = 1 / classes
+        probabilities, familiarity, entities = self._classify(messages, slots)
+        probabilities[blank := messages.blank] = 1 / classes
+        if self.normaliser:
+            lone = list(map(self.normaliser.is_lone_new_word, messages.normalised_words))
+            familiarity[lone] -= self.calibration.lone_word_penalty
+            familiarity[list(map(self.normaliser.is_stray, messages.normalised))] = REFUSED
+        if self.negation:
+            refused = self.negation.overrule(messages.normalised, probabilities, self._probe)
+            familiarity[refused] = REFUSED
         if slots and (self.rules.closed or self.rules.direct or self.rules.values):
             columns = texts, messages.words, messages.matches, entities
             entities = list(map(self.rules.resolve, *columns, strict=True))
         return Analysis(self.calibration.confidences(probabilities), entities, blank, familiarity)
+
+    def _probe(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Intent probabilities, and whether each text is in scope at the default refusal rate."""
+        probabilities, familiarity, _ = self._classify(messages := self.messages(texts), False)
+        familiar = familiarity >= self.calibration.threshold(REFUSAL_RATE)
+        return probabilities, familiar & ~np.array(messages.blank)
+
+    def _classify(
+        self, messages: Messages, slots: bool
+    ) -> tuple[np.ndarray, np.ndarray, list[list[FoundEntity]]]:
+        """Runs the nets: uncalibrated probabilities, in-scope scores, and the tagger's entities."""
+        tagger, classes, texts = self.tagger, len(self.intents), messages.normalised
+        if tagger and not self.head:
+            return tagger.tag(messages, classes, slots)
+        assert self.encoder and self.head
+        if not (slots or (self.fusion and self.fusion.tagger_weight)):
+            tagger = None
+        if tagger and tagger.context:
+            layers = tagger.context.layers
+            vectors, states = self.encoder.encode_words(texts, messages.normalised_words, layers)
+        else:
+            vectors, states = encode(self.encoder, texts, self.cache), None
+        probabilities, familiarity = self.head.classify(vectors, texts, classes)
+        tagged, entities = None, [list[FoundEntity]() for _ in texts]
+        if tagger:
+            tagged, _, entities = tagger.tag(messages, classes, slots, states, probabilities)
+        if self.fusion:
+            probabilities = self.fusion.fuse(probabilities, tagged)
+        return probabilities, familiarity, entities
 
     def analyse_chunks(self, texts: Texts, slots: bool) -> Iterator[tuple[list[str], Analysis]]:
         chunks, analyse = list(_chunks(checked_texts(texts))), partial(self.analyse, slots=slots)

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from jaxintent.entities.rules import Match, Rules
+from jaxintent.pipeline.normaliser import Normalised, Normaliser
 from jaxintent.text.tokens import Splitter, fold
 
 
@@ -18,10 +19,27 @@ class Messages:
     texts: Sequence[str]
     splitter: Splitter
     rules: Rules
+    normaliser: Normaliser | None = None
 
     @cached_property
     def words(self) -> list[list[str]]:
         return list(map(self.splitter.split, self.texts))
+
+    @cached_property
+    def readings(self) -> list[Normalised]:
+        pairs = zip(self.texts, self.words, strict=True)
+        if not self.normaliser:
+            return [Normalised(text, words, words) for text, words in pairs]
+        return [self.normaliser.normalise(text, words) for text, words in pairs]
+
+    @property
+    def normalised(self) -> Sequence[str]:
+        """The texts as the encoder reads them."""
+        return [reading.text for reading in self.readings] if self.normaliser else self.texts
+
+    @property
+    def normalised_words(self) -> list[list[str]]:
+        return [reading.words for reading in self.readings]
 
     @cached_property
     def matches(self) -> list[list[Match]]:

@@ -10,6 +10,7 @@ from jaxintent.encoders.bilstm_max import BiLSTMMax
 from jaxintent.encoders.bilstm_words import BiLSTMWords
 from jaxintent.encoders.transformer import Transformer
 from jaxintent.encoders.word_table import SubwordTable, WordTable
+from jaxintent.entities.boundaries import Boundaries
 from jaxintent.entities.rules import Rules
 from jaxintent.errors import InputError
 from jaxintent.io.model_folder import ENCODER, SavedModel, read_model, write_model
@@ -21,8 +22,11 @@ from jaxintent.pipeline.centroids import IntentCentroids
 from jaxintent.pipeline.kernel_head import KernelHead, Projection
 from jaxintent.pipeline.linear_head import LinearHead, OneAgainstOne, OneAgainstRest
 from jaxintent.pipeline.migration import HashedWordsHead, migrate
+from jaxintent.pipeline.negation import NegationGuard
+from jaxintent.pipeline.normaliser import Normaliser
 from jaxintent.pipeline.pipeline import Pipeline, Summary
 from jaxintent.pipeline.tagger import Tagger
+from jaxintent.pipeline.token_features import Context
 from jaxintent.text.subwords import SubwordTokenizer
 from jaxintent.text.tokens import Splitter
 from jaxintent.text.vectors import WordVectors
@@ -32,6 +36,7 @@ _CLASSES = (
     *(Pipeline, Summary, Splitter, Rules, Calibration, Fusion),
     *(Transformer, TransformerConfig, SubwordTokenizer, BiLSTMMax, BiLSTMWords),
     *(KernelHead, Projection, LinearHead, OneAgainstOne, OneAgainstRest, HashedWordsHead),
+    *(Normaliser, NegationGuard, Boundaries, Context),
     *(Tagger, JointNet, IntentCentroids, WordTable, SubwordTable, WordVectors),
 )
 _STAGES = "pipeline.json"

@@ -9,12 +9,14 @@ import jax
 import numpy as np
 
 from jaxintent.encoders.word_table import WordTable
+from jaxintent.entities.boundaries import Boundaries
 from jaxintent.nets.joint import JointNet, resized_params
 from jaxintent.pipeline.calibration import in_scope, logarithm, softmax
 from jaxintent.pipeline.centroids import IntentCentroids, weighted_means
 from jaxintent.pipeline.stages import Messages
 from jaxintent.pipeline.tagger_batches import infer
 from jaxintent.pipeline.tagger_inputs import Sentences, number_sentences, with_gazetteer_features
+from jaxintent.pipeline.token_features import Context, per_token
 from jaxintent.text.buckets import rounded_up
 from jaxintent.text.corpus import starts_of
 from jaxintent.text.features import hashed_features
@@ -35,6 +37,10 @@ class Tagger:
     markers: bool  # whether each sentence gets a begin and an end marker
     centroids: IntentCentroids | None = None
     rounds_sizes: bool = False
+    boundaries: Boundaries | None = None
+    reads_shapes: bool = False  # whether each running word has inputs of its own
+    cased: bool = False
+    context: Context | None = None
 
     @cached_property
     def padded_net(self) -> JointNet:
@@ -48,11 +54,20 @@ class Tagger:
         )
 
     def tag(
-        self, messages: Messages, classes: int, slots: bool
+        self,
+        messages: Messages,
+        classes: int,
+        slots: bool,
+        states: np.ndarray | None = None,
+        intents: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray, list[list[FoundEntity]]]:
-        """Each text's intent probabilities, its in-scope score and, with `slots`, its entities."""
+        """Each text's intent probabilities, its in-scope score and, with `slots`, its entities.
+
+        A tagger with a `context` needs the token `states` and the head's probabilities, `intents`.
+        """
         net, sentences = self.padded_net, self.sentences(messages)
-        inputs = with_gazetteer_features(sentences, messages, net.gazetteer_size)
+        context = self.context.project(states) if self.context and states is not None else None
+        inputs = self.inputs(sentences, messages, context, intents)
         probabilities, tags, confidences = infer(
             net, self._on_device, inputs, self.markers, slots and bool(self.types)
         )
@@ -62,7 +77,23 @@ class Tagger:
         if real.shape != probabilities.shape:
             real = softmax(logarithm(real))
         starts = starts_of(sentences.lengths)
-        return real, familiarity, self._entities(messages, starts, tags, confidences)
+        entities = self._entities(messages, starts, tags, confidences)
+        if self.boundaries:
+            entities = list(map(self.boundaries.mend, messages.texts, entities, strict=True))
+        return real, familiarity, entities
+
+    def inputs(
+        self,
+        sentences: Sentences,
+        messages: Messages,
+        context: np.ndarray | None,
+        intents: np.ndarray | None,
+    ) -> Sentences:
+        """The words with all their columns, as the net reads them."""
+        if self.reads_shapes:
+            sentences = per_token(sentences, messages, self.cased, context, intents)
+        width = self.net.vector_size + self.padded_net.gazetteer_size
+        return with_gazetteer_features(sentences, messages, width)
 
     def embed(self, messages: Messages) -> np.ndarray:
         """The IDF-weighted mean of each text's word vectors and hashed words."""
@@ -73,7 +104,9 @@ class Tagger:
         return weighted_means(words, idf[features[numbers, 0]])
 
     def sentences(self, messages: Messages) -> Sentences:
-        words, numbers, lengths = number_sentences(messages.words, self.markers)
+        words, numbers, lengths = number_sentences(
+            [r.tagger_words for r in messages.readings], self.markers
+        )
         features = hashed_features(words, self.net.buckets)
         return Sentences(self.table.lookup(words), features, numbers, lengths)
 

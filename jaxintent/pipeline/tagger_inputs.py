@@ -35,9 +35,9 @@ def number_sentences(
 def with_gazetteer_features(sentences: Sentences, messages: Messages, width: int) -> Sentences:
     """Appends three columns for each list or pattern: a word begins, is in, or ends a match.
 
-    A word with such features becomes a distinct word of its own.
+    A word with such features becomes a distinct word of its own. Rows are padded to `width`.
     """
-    if not width:
+    if (width := width - sentences.vectors.shape[1]) <= 0:
         return sentences
     vectors, features, numbers, lengths = sentences
     columns: dict[int, tuple[int, ...]] = defaultdict(tuple)

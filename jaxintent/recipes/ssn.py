@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
-import regex
 
 from jaxintent.encoders.base import encode, warn_of_truncation
 from jaxintent.encoders.cache import EmbeddingCache
@@ -19,13 +18,11 @@ from jaxintent.pipeline.pipeline import Pipeline, Summary
 from jaxintent.recipes.encoders import EncoderSettings
 from jaxintent.recipes.language import default_checkpoint
 from jaxintent.text.features import hashed_ngrams
-from jaxintent.text.tokens import plain_form
 from jaxintent.training.calibration import HeldOut, calibrated
 from jaxintent.training.data import TrainingData
 from jaxintent.training.kernel_svm import fit_kernel_head
 
-_MAX_LEFT_OUT = 3000
-_NAME_PARTS = regex.compile(r"\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{Lu}+(?!\p{Ll})|\d+")
+_MAX_LEFT_OUT = 1500
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ def defaults(encoder: EncoderSettings) -> SVMSettings:
 def with_encoder(
     data: TrainingData, settings: EncoderSettings, cache: EmbeddingCache | None = None
 ) -> Pipeline:
-    """An untrained pipeline with its encoder. It warns of words that the encoder cannot read."""
+    """An untrained pipeline with its normaliser and encoder. It warns of unreadable words."""
     checkpoint = None
     with remedy_offline():
         if settings.encoder is None and settings.vectors is None:
@@ -57,35 +54,24 @@ def with_encoder(
     if 2 * (coverage := encoder.coverage(data.texts)).known < coverage.words:
         warnings.warn(f"in the training data only {coverage}", DataWarning, stacklevel=2)
     summary = Summary(checkpoint, revisions_of(settings.encoder, settings.vectors), coverage)
-    return replace(data.pipeline("ssn"), encoder=encoder, summary=summary, cache=cache)
+    pipeline = replace(data.pipeline("ssn"), encoder=encoder, summary=summary, cache=cache)
+    return data.with_normaliser(pipeline, encoder.word_table)
 
 
 def train_ssn(data: TrainingData, untrained: Pipeline, settings: SVMSettings) -> Pipeline:
     """Fits the head of `with_encoder`'s pipeline, and calibrates it by leave-one-out."""
     assert untrained.encoder
-    left_out, names = data.holdout_candidates[:_MAX_LEFT_OUT], _intent_names(data)
-    rows = np.concatenate([np.setdiff1d(data.distinct, left_out), left_out])
-    texts = [*names.values(), *(data.texts[row] for row in rows)]
-    head, *left_out_scores = fit_kernel_head(
+    left_out, names = data.holdout_candidates[:_MAX_LEFT_OUT], data.intent_names
+    rows = data.distinct
+    texts = untrained.messages([*names.values(), *(data.texts[row] for row in rows)]).normalised
+    head, *held_out = fit_kernel_head(
         encode(untrained.encoder, texts, untrained.cache, settings.progress),
         hashed_ngrams(texts),
         np.concatenate([np.fromiter(names, np.int64), data.intents[rows]]),
         len(data.classes),
         settings.C,
-        len(left_out),
+        len(names) + np.searchsorted(rows, left_out),
         settings.standardise,
     )
-    held = HeldOut(left_out, data.intents[left_out], *head.probabilities(*left_out_scores))
+    held = HeldOut(left_out, data.intents[left_out], *held_out)
     return calibrated(replace(untrained, head=head), data, held)
-
-
-def _intent_names(data: TrainingData) -> dict[int, str]:
-    """Each intent's name as one more example: `CardArrival` is "card arrival", if that is new."""
-    taken = set(map(plain_form, (text for text in data.texts if len(text) < 100)))
-    names = {}
-    for number, label in enumerate(data.classes.astype(str).tolist()):
-        name = " ".join(_NAME_PARTS.findall(label[:100])).lower()
-        if regex.search(r"\p{L}{2}", name) and (form := plain_form(name)) not in taken:
-            names[number] = name
-            taken.add(form)
-    return names

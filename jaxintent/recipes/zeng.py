@@ -27,7 +27,7 @@ def train_zeng(
         raise InputError(f"`preset=paper` needs `encoder`: {sources}", encoder.encoder)
     if not data.intents.any():
         raise InputError("`preset=paper` needs two intents or more")
-    pipeline = with_encoder(data, encoder, cache)
+    pipeline = replace(with_encoder(data, encoder, cache), normaliser=None)
     assert pipeline.encoder
     vectors = encode(pipeline.encoder, data.texts, cache, svm.progress)
     head = fit_linear_head(vectors, data.intents, svm.C, svm.standardise)

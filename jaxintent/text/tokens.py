@@ -4,16 +4,16 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import regex
 
 from jaxintent.text.examples import Example
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 # A run of letters with their marks, a run of digits, or any other one visible character.
 _WORD = regex.compile(
-    rf"[a-zA-Z]++(?![^\x00-\x7f])|[\p{{L}}--{_UNSPACED}][[\p{{L}}\p{{M}}\u200c\u200d]--{_UNSPACED}]*"
+    rf"[a-zA-Z]++(?![^\x00-\x7f])|[\p{{L}}--{UNSPACED}][[\p{{L}}\p{{M}}\u200c\u200d]--{UNSPACED}]*"
     r"|\d+|(?![\s\p{Cc}\p{Cf}])\X",
     regex.VERSION1,
 )
@@ -22,6 +22,7 @@ _TREEBANK_WORD = regex.compile(
     + _WORD.pattern,
     regex.VERSION1,
 )
+_ENGLISH = {"the", "my", "to", "is", "for", "what", "you", "of", "and", "it", "i", "how", "with"}
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
@@ -35,6 +36,12 @@ def fold(word: str) -> str:
 def plain_form(text: str) -> str:
     """The same for texts that differ only in letter case and spacing."""
     return " ".join(fold(text).split())
+
+
+def looks_english(texts: Iterable[str]) -> bool:
+    """Whether English function words make up a twentieth of the words, with no dictionary."""
+    words = [word for text in islice(texts, 2000) for word in text.lower().split()]
+    return 20 * sum(word in _ENGLISH for word in words) >= len(words)
 
 
 def treebank_words(text: str) -> list[str]:

@@ -16,7 +16,7 @@ from jaxintent.text.examples import Entity, Example
 from jaxintent.text.tags import chunks
 
 _PER_TYPE = 60
-_MAX_CHARACTERS = 200
+MAX_CHARACTERS = 200
 _ALPHABETS = string.digits, string.ascii_lowercase, string.ascii_uppercase
 
 Slot = tuple[int, Entity]  # a row, and one of its entities
@@ -32,7 +32,7 @@ def augmented_examples(
     """
     slots: dict[str, list[Slot]] = defaultdict(list)
     for row, example in enumerate(examples):
-        for entity in example.entities if len(example.text) <= 4 * _MAX_CHARACTERS else ():
+        for entity in example.entities if len(example.text) <= 4 * MAX_CHARACTERS else ():
             slots[entity.entity].append((row, entity))
     values = _values(examples, slots, definitions, rng)
     budget = max(4 * _PER_TYPE, len(examples) // 2) // max(len(values), 1)
@@ -41,7 +41,7 @@ def augmented_examples(
         picks = [choices[index] for index in np.resize(rng.permutation(len(choices)), count)]
         for value, index in zip(picks, rng.integers(len(slots[name]), size=count), strict=True):
             row, entity = slots[name][index]
-            if made := _spliced(examples[row], entity.start, entity.end, value, entity):
+            if made := spliced(examples[row], entity.start, entity.end, value, entity):
                 yield row, made
         intents = {examples[row].intent for row, _ in slots[name]}
         hosts = [
@@ -49,13 +49,13 @@ def augmented_examples(
             for row, example in enumerate(examples)
             if example.intent not in intents
             and " " in example.text[1:-1]
-            and len(example.text) < _MAX_CHARACTERS
+            and len(example.text) < MAX_CHARACTERS
         ]
         rows = rng.choice(hosts, count // 2).tolist() if hosts else []
         for value, row in zip(picks, rows, strict=False):
             text = examples[row].text
             place = int(rng.choice([at for at, c in enumerate(f"{text} ") if c == " "]))
-            if made := _spliced(examples[row], place, place, f" {value}", None):
+            if made := spliced(examples[row], place, place, f" {value}", None):
                 yield row, made
 
 
@@ -93,7 +93,7 @@ def _values(
         if any(entity.role or entity.group for _, entity in found):
             values[name].update(typed[name])
     usable = {
-        name: sorted(v for v in values[name] if v.strip() and len(v) <= _MAX_CHARACTERS)
+        name: sorted(v for v in values[name] if v.strip() and len(v) <= MAX_CHARACTERS)
         for name in sorted(slots)
     }
     return {name: choices for name, choices in usable.items() if choices}
@@ -104,7 +104,7 @@ def _variants(pattern: Pattern, values: list[str], rng: np.random.Generator) -> 
     compiled = pattern.compiled()
     with suppress(TimeoutError):
         for value in values[:10]:
-            for _ in range(200 if len(value) <= _MAX_CHARACTERS else 0):
+            for _ in range(200 if len(value) <= MAX_CHARACTERS else 0):
                 at = rng.integers(len(value))
                 alphabet = next((a for a in _ALPHABETS if value[at] in a), value[at])
                 new = "".join(rng.choice(list(alphabet), rng.choice([0, 1, 1, 1, 2])))
@@ -113,7 +113,7 @@ def _variants(pattern: Pattern, values: list[str], rng: np.random.Generator) -> 
                     yield (value := changed)
 
 
-def _spliced(
+def spliced(
     example: Example, start: int, end: int, value: str, slot: Entity | None
 ) -> Example | None:
     """With `value` in place of `text[start:end]`. None if that would cut another entity."""

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from jaxintent.pipeline.calibration import Calibration, Fusion, logarithm, softmax
-from jaxintent.pipeline.pipeline import Pipeline
+from jaxintent.pipeline.calibration import REFUSAL_RATE, Calibration, Fusion, logarithm, softmax
+from jaxintent.pipeline.negation import NegationGuard
+from jaxintent.pipeline.pipeline import REFUSED, Pipeline
 from jaxintent.training.data import TrainingData
 
 # Few held-out rows say little about the lowest 3% of scores. These show where off-topic text lies.
@@ -32,7 +33,10 @@ OUT_OF_SCOPE_PROBES = (
     "jjj hgfd ploo",
     "zrk",
 )
+# An encoder puts all very short texts close together. These show by how much.
+LONE_WORD_PROBES = "oh", "ah", "eh", "um", "er", "wow", "why", "who?", "so?", "aha", "hm", "oops"
 _QUANTILES, _FEW_ROWS = 400, 200
+_MAX_PENALTY = 0.3
 
 
 class HeldOut(NamedTuple):
@@ -69,13 +73,22 @@ class HeldOut(NamedTuple):
 def calibrated(
     pipeline: Pipeline, data: TrainingData, *holdout: HeldOut, refuses: bool = True
 ) -> Pipeline:
-    """Calibrates on the validation rows and `holdout`. `refuses` also fits the threshold."""
+    """Calibrates on the validation rows and `holdout`.
+
+    `refuses` also fits the threshold, and adds the guard against negated requests.
+    """
     parts = HeldOut.of(pipeline, data, data.valid_rows), *holdout
     held = HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
     calibration = Calibration()
     if refuses:
         probes = pipeline.analyse(OUT_OF_SCOPE_PROBES, slots=False).familiarity
-        calibration = fit_quantiles(held.without(data.leaked_rows).familiarity, probes)
+        scores = held.without(data.leaked_rows).familiarity
+        calibration = fit_quantiles(scores[scores > REFUSED], probes)
+        lone = np.quantile(pipeline.analyse(LONE_WORD_PROBES, slots=False).familiarity, 0.6)
+        penalty = np.clip(lone - calibration.threshold(REFUSAL_RATE), 0, _MAX_PENALTY)
+        calibration = replace(calibration, lone_word_penalty=float(penalty))
+        guard = NegationGuard.learn(data.texts, data.intents, len(data.classes))
+        pipeline = replace(pipeline, negation=guard)
     return with_temperature(replace(pipeline, calibration=calibration), data, held)
 
 

@@ -4,12 +4,16 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import regex
 
+from jaxintent.encoders.word_table import WordTable
 from jaxintent.entities.rules import Rules
 from jaxintent.errors import DataWarning, InputError
+from jaxintent.pipeline.normaliser import Normaliser
 from jaxintent.pipeline.pipeline import Pipeline
 from jaxintent.text.corpus import numbered, stratified_order
 from jaxintent.text.definitions import Definitions, definitions_of
@@ -20,6 +24,7 @@ from jaxintent.text.tokens import Splitter, plain_form
 # With fewer validation rows than this, training rows are held out too.
 _ENOUGH_VALID = 200
 _SMALL = 2000  # examples
+_NAME_PARTS = regex.compile(r"\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{Lu}+(?!\p{Ll})|\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +79,35 @@ class TrainingData:
             domain_intents=self.definitions.domain_intents,
         )
 
+    def with_normaliser(self, pipeline: Pipeline, dictionary: WordTable) -> Pipeline:
+        """Adds spelling correction, towards the bot's words and then the `dictionary`'s."""
+        listed = (value for values in pipeline.rules.lists.values() for value in values)
+        others = chain(listed, self.intent_names.values())
+        table = dictionary if dictionary.width else None
+        return replace(
+            pipeline, normaliser=Normaliser.learn(self.examples, others, pipeline.splitter, table)
+        )
+
+    @cached_property
+    def intent_names(self) -> dict[int, str]:
+        """Each intent's name in words, as "card arrival" for `CardArrival`, if that text is new."""
+        taken = set(map(plain_form, (text for text in self.texts if len(text) < 100)))
+        names = {}
+        for number, label in enumerate(self.classes.astype(str).tolist()):
+            name = " ".join(_NAME_PARTS.findall(label[:100])).lower()
+            if regex.search(r"\p{L}{2}", name) and (form := plain_form(name)) not in taken:
+                names[number] = name
+                taken.add(form)
+        return names
+
     @property
     def is_small(self) -> bool:
         """Whether compiling is much of the cost of training."""
         return len(self.examples) <= _SMALL
+
+    @cached_property
+    def has_slots(self) -> bool:
+        return any(example.entities for example in self.examples)
 
     @cached_property
     def texts(self) -> list[str]:

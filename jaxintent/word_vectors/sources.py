@@ -15,20 +15,21 @@ from jaxintent.text.tokens import fold, treebank_words
 from jaxintent.text.vectors import WordVectors
 
 type VectorSource = str | PathLike[str] | WordVectors
-type TableSource = VectorSource | SubwordTable
+type TableSource = VectorSource | WordTable
 
 
 def open_table(source: TableSource, wanted: Collection[str], first: int) -> WordTable:
     """The table of a checkpoint, or of a file's `wanted` words and its `first` ones."""
     if isinstance(source, WordVectors):
         return WordTable(_folded(source))
-    if not isinstance(source, SubwordTable):
-        if is_vector_path(fspath(source)):
-            return WordTable(_folded(read_vectors(fspath(source), wanted, first=first)))
-        with remedy_offline():
-            tokenizer, vectors = read_subword_table(fspath(source))
-        source = SubwordTable(tokenizer, vectors.astype(np.float16))  # halves a saved model
-    return WordTable.empty(source.vectors.shape[1], source)
+    if isinstance(source, WordTable):
+        return source
+    if is_vector_path(fspath(source)):
+        return WordTable(_folded(read_vectors(fspath(source), wanted, first=first)))
+    with remedy_offline():
+        tokenizer, vectors = read_subword_table(fspath(source))
+    # In float16, which halves a saved model.
+    return WordTable.empty(vectors.shape[1], SubwordTable(tokenizer, vectors.astype(np.float16)))
 
 
 def whole_words(source: str, wanted: Sequence[str] | None) -> WordVectors:
@@ -38,7 +39,7 @@ def whole_words(source: str, wanted: Sequence[str] | None) -> WordVectors:
         return read_vectors(source, forms, progress=True)
     subwords = SubwordTable(*read_subword_table(source))
     words = subwords.tokenizer.whole_words() if wanted is None else wanted
-    return open_table(subwords, (), 0).known(words)
+    return WordTable.empty(subwords.vectors.shape[1], subwords).known(words)
 
 
 def open_bilstm_words(

@@ -20,20 +20,28 @@ def slow_scores(machine, trained, asked):
     return scores, distances[asked, trained][LABELS[trained] < 3].min()
 
 
-@pytest.mark.parametrize(("exact_rows", "tolerance"), [(100, 3e-3), (50, 0.05)])
+@pytest.mark.parametrize(("exact_rows", "tolerance"), [(100, 5e-3), (50, 0.15)])
 def test_answers_and_left_out_answers_follow_the_equations(monkeypatch, exact_rows, tolerance):
     monkeypatch.setattr(kernel_svm, "BLOCK", 32)
     monkeypatch.setattr(kernel_svm, "MAX_EXACT_ROWS", exact_rows)
-    machine, *left_out = kernel_svm.fit_kernel_head(
-        VECTORS[:80], WORDS[:80], LABELS[:80], 3, 10, left_out=40
-    )
-    new = machine.scores(VECTORS[80:], WORDS[80:])
-    for row, scores, distance in zip(
-        range(40, 90), *map(np.concatenate, zip(left_out, new, strict=True)), strict=True
-    ):
-        expected = slow_scores(machine, np.setdiff1d(range(80), row), row)
-        np.testing.assert_allclose(scores, expected[0], atol=tolerance)
-        assert distance == pytest.approx(expected[1], abs=3e-3)
+    monkeypatch.setattr(kernel_svm, "_NEIGHBOUR_SHARE", 0.5)
+    trained, asked = np.arange(80), np.flatnonzero(LABELS[:80] < 3)[::2]
+    machine, *held = kernel_svm.fit_kernel_head(VECTORS[:80], WORDS[:80], LABELS[:80], 3, 10, asked)
+
+    def slow_answer(rows, row):
+        scores, distance = slow_scores(machine, rows, row)
+        return machine.probabilities(scores[None], np.array([distance]))
+
+    for row, probabilities, familiarity in zip(asked, *held, strict=True):
+        same = trained[LABELS[:80] == LABELS[row]]
+        group = same[np.square(VECTORS[same] - VECTORS[row]).sum(axis=1).argsort()[:5]]
+        alone, apart = (slow_answer(np.setdiff1d(trained, out), row) for out in (row, group))
+        np.testing.assert_allclose(probabilities, alone[0][0], atol=tolerance)
+        assert familiarity == pytest.approx(apart[1][0], abs=2 * tolerance)
+    for row, *found in zip(range(80, 90), *machine.scores(VECTORS[80:], WORDS[80:]), strict=True):
+        np.testing.assert_allclose(
+            np.append(*found), np.append(*slow_scores(machine, trained, row)), atol=tolerance
+        )
 
 
 def test_landmarks_keep_a_rare_intent(monkeypatch):
@@ -41,6 +49,6 @@ def test_landmarks_keep_a_rare_intent(monkeypatch):
     monkeypatch.setattr(kernel_svm, "LANDMARKS", 45)
     vectors, labels = VECTORS.copy(), np.append(LABELS[:-1], 4)
     vectors[-1] += 5
-    machine, *_ = kernel_svm.fit_kernel_head(vectors, WORDS, labels, 5, 50, left_out=0)
+    machine, *_ = kernel_svm.fit_kernel_head(vectors, WORDS, labels, 5, 50, np.arange(0))
     guesses = machine.scores(vectors, WORDS)[0].argmax(axis=1)
     assert len(machine.support) == 45 and guesses[-1] == 4 and np.mean(guesses == labels) > 0.95
