@@ -6,6 +6,7 @@ A model with no joint half has nothing random in it, and is trained once. The fe
 validation data.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -24,6 +25,7 @@ class Task(NamedTuple):
     split: str = "train"
     off_topic: str = ""  # more test rows, which are out of scope
     out_of_scope: str | None = None
+    validates: bool = True
 
 
 TASKS = {
@@ -31,6 +33,7 @@ TASKS = {
     "CLINC150": Task("fewshot/CLINC150", "train", "fewshot/CLINC150/oos", "oos"),
     "HWU64": Task("fewshot/HWU64"),
     **{f"{n}-10": Task(f"fewshot/{n}", "train_10") for n in ("BANKING77", "CLINC150", "HWU64")},
+    "CLINC150-no-valid": Task("fewshot/CLINC150", "train", "fewshot/CLINC150/oos", "oos", False),
     "CLINC150+oos": Task("clinc150/data_full.json"),
     "HINT3": Task("hint3", out_of_scope="NO_NODES_DETECTED"),
     "ATIS": Task("atis"),
@@ -48,7 +51,7 @@ def scores(task: Task, cache: EmbeddingCache) -> Iterator[dict[str, Evaluation]]
     """For each seed, the evaluation of the model and of each of its halves."""
     source = Path(str(DATA.value), task.source)
     train, test = read_dataset(source, split=task.split), read_dataset(source, split="test")
-    validates = task.split == "train" and has_split(source, "valid")
+    validates = task.validates and task.split == "train" and has_split(source, "valid")
     valid = read_dataset(source, split="valid") if validates else Dataset()
     if task.off_topic:
         test += read_dataset(Path(str(DATA.value), task.off_topic), split="test")
@@ -62,13 +65,17 @@ def scores(task: Task, cache: EmbeddingCache) -> Iterator[dict[str, Evaluation]]
         yield {each.kind: evaluate(each, test) for each in (model, model.ssn_, model.joint_)}
 
 
-def figures(result: Evaluation) -> dict[str, float]:
+def figures(result: Evaluation, rare_intents: set[str]) -> dict[str, float]:
     shown = {"intent": result.intent_accuracy, "calibration": result.calibration_error}
     shown["refused"] = result.refusal_rate
     if result.slot_f1:
         shown |= {"slot F1": result.slot_f1, "frame": result.frame_accuracy}
     if scope := result.out_of_scope:
         shown |= {"AUROC": scope.auroc, "in scope": scope.in_scope_accuracy, "recall": scope.recall}
+    if rare := [
+        o.prediction.intent.name for o in result.outcomes if o.example.intent in rare_intents
+    ]:
+        shown["rare intents refused"] = fmean(name == "nlu_fallback" for name in rare)
     return shown
 
 
@@ -76,8 +83,11 @@ def main(_: list[str]) -> None:
     cache = EmbeddingCache(on_disk=True)
     for name in CHOSEN.value:
         runs = list(scores(TASKS[name], cache))
+        task = TASKS[name]
+        counts = Counter(read_dataset(Path(str(DATA.value), task.source), split=task.split).intents)
+        rare = {intent for intent, count in counts.items() if count < 50}
         for kind in runs[0]:
-            rows = [figures(run[kind]) for run in runs]
+            rows = [figures(run[kind], rare) for run in runs]
             means = (f"{key} {100 * fmean(row[key] for row in rows):.2f}" for key in rows[0])
             print(f"{name}, {kind}: {', '.join(means)}", flush=True)
 

@@ -76,6 +76,9 @@ def _principal_components(states: np.ndarray, layers: list[int]) -> Context:
     count = min(_COMPONENTS, *sample.shape)
     _, values, axes = randomized_svd((sample - mean) * scale, count, n_iter=2, random_state=0)
     components = scale[:, None] * axes.T / (values + 0.01 * values[0] + 1e-6) ** _WHITENING
+    # Rotating them towards a fixed basis keeps each input's meaning when an example is edited.
+    basis = np.random.default_rng(0).standard_normal((len(mean), min(_COMPONENTS, len(mean))))
+    left, _, right = np.linalg.svd(axes @ basis, full_matrices=False)
+    components = components @ (left @ right)
     components /= ((sample - mean) @ components).std() + 1e-6
-    components = np.pad(components, [(0, 0), (0, min(_COMPONENTS, len(mean)) - count)])
     return Context(layers, mean, components.astype(np.float32))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import regex
 
+from jaxintent.text.annotation import bare_values
 from jaxintent.text.examples import Example, label_parts
 from jaxintent.text.tokens import Splitter, offsets, plain_form
 
@@ -48,6 +49,11 @@ def find_faults(
         if len(rows) < RARE and intent not in outside:
             message = f"the intent {intent!r} has only {len(rows)} of the {RARE} examples advised"
             yield Finding("rare_intent", rows[0].place, message)
+    for bare in bare_values(splits.get("train", ())):
+        message = f"{bare.value!r} is not tagged here, but is a {bare.entity!r} at"
+        yield Finding(
+            "inconsistent_annotation", bare.example.place, f"{message} {bare.tagged_in.place}"
+        )
     yield from _similar_labels("intent", ((e.intent, e.place) for e in everything))
     types = ((entity.entity, e.place) for e in everything for entity in e.entities)
     yield from _similar_labels("entity", types)

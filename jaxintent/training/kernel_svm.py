@@ -19,7 +19,7 @@ from jaxintent.text.vectors import unit_rows
 from jaxintent.training.linear_svm import standardising
 
 _COMPONENTS, _LOGIT_ADJUSTMENT = 256, 0.5
-_SCORE_PER_LOG_SIZE = 0.18
+_SCORE_PER_LOG_SIZE = 0.21
 _NEIGHBOUR_SHARE, _MAX_NEIGHBOURS = 0.035, 4
 # The Gram matrix of this many rows takes 1 GB. Past it, LANDMARKS rows stand for the rest.
 MAX_EXACT_ROWS, LANDMARKS = 15_500, 4096
