@@ -60,7 +60,8 @@ def find_negation(text: str, english: bool) -> Negation | None:
         if cues.search(clause[0]) and not _REPORT.search(clause[0]):
             kept = cues.sub(lambda c: m[0] if (m := _AUXILIARY.search(c[0])) else "", clause[0])
             before, after = (Splitter().split(fold(part)) for part in cues.split(clause[0], 1))
-            if scope := after[:3] or before[-2:]:
+            # In English, a late cue belongs to a subordinate clause or a question tag.
+            if (scope := after[:3] or before[-2:]) and not (english and len(before) > 4):
                 rest = text[: clause.start()] + text[clause.end() :]
                 return Negation(" ".join(kept.split()), rest, frozenset(scope))
     return None

@@ -83,7 +83,9 @@ def calibrated(
     if refuses:
         probes = pipeline.analyse(OUT_OF_SCOPE_PROBES, slots=False).familiarity
         scores = held.without(data.leaked_rows).familiarity
-        calibration = fit_quantiles(scores[scores > REFUSED], probes)
+        # Rows that are always refused use up a part of the rate, but set no threshold.
+        lowest = scores.min(where=scores > REFUSED, initial=-REFUSED)
+        calibration = fit_quantiles(np.maximum(scores, lowest), probes)
         lone = np.quantile(pipeline.analyse(LONE_WORD_PROBES, slots=False).familiarity, 0.6)
         penalty = np.clip(lone - calibration.threshold(REFUSAL_RATE), 0, _MAX_PENALTY)
         calibration = replace(calibration, lone_word_penalty=float(penalty))

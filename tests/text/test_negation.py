@@ -12,6 +12,7 @@ from jaxintent.text.negation import find_negation
         ("schick das Geld nicht", False, "schick das Geld"),
         ("no envíes el dinero", False, "envíes el dinero"),
         ("不要转账", False, "转账"),
+        ("play the song that says do not worry", True, None),
         ("no cheese please", True, None),
         ("my card hasn't arrived", True, None),
         ("the app is not working", True, None),
