@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from jaxintent.io.lexicons import read_lexicon as read_lexicon
     from jaxintent.io.vectors import read_vectors as read_vectors
     from jaxintent.io.vectors import write_vectors as write_vectors
+    from jaxintent.text.definitions import Builtin as Builtin
     from jaxintent.text.definitions import Definitions as Definitions
     from jaxintent.text.definitions import Lookup as Lookup
     from jaxintent.text.definitions import Pattern as Pattern

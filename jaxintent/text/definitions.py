@@ -1,14 +1,20 @@
-"""What a bot declares beside its examples: gazetteers, synonyms, patterns and intents."""
+"""What a bot declares beside its examples: gazetteers, patterns, built-in kinds and more."""
 
 import math
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 import regex
 
 from jaxintent.errors import InputError
 
+DUCKLING_KINDS = (
+    *("time", "duration", "number", "ordinal", "amount-of-money", "temperature"),
+    *("distance", "volume", "quantity", "email", "phone-number", "url"),
+)
+KINDS = (*DUCKLING_KINDS, "percentage")
 MAX_PATTERN_SIZE = 1_000_000
 _LEAST_REPEATS = regex.compile(r"([)}]?)\{(\d{1,10})")
 
@@ -68,11 +74,40 @@ class Pattern:
 
 
 @dataclass(frozen=True)
+class Builtin:
+    """The entity type `entity`, by default named as its kind, holds values such as times.
+
+    With `direct`, every value of that kind is such an entity, in any context.
+    """
+
+    kind: str
+    entity: str = ""
+    direct: bool = False
+    place: str = field(default="", compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            cause = f"there is no built-in kind {self.kind!r}, only {', '.join(KINDS)}"
+            raise InputError(cause, self.place)
+        object.__setattr__(self, "entity", self.entity or self.kind)
+
+
+def checked_zone(name: str, place: str = "") -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except KeyError, ValueError, OSError, TypeError:
+        setting = "the time zone" if place else "`timezone`"
+        cause = f"{setting} must be an IANA name such as Europe/Berlin, not {name!r:.80}"
+        raise InputError(cause, place) from None
+
+
+@dataclass(frozen=True)
 class Definitions:
     """`retrieval_intents` are the labels `a/b` that are answered as `a`, with the response `b`.
 
     `has_fallback`: the bot counts "no intent" as an intent, so one more is enough to train.
     `domain_intents`: intents that the bot declares, with or without examples, as for buttons.
+    `locale`, `timezone`: what the values of `builtins` are read in, such as en_GB and Europe/London.
     """
 
     lookups: tuple[Lookup, ...] = ()
@@ -82,6 +117,9 @@ class Definitions:
     languages: frozenset[str] = frozenset()
     has_fallback: bool = False
     domain_intents: frozenset[str] = frozenset()
+    builtins: tuple[Builtin, ...] = ()
+    locale: str | None = None
+    timezone: str | None = None
 
     def __add__(self, other: Definitions) -> Definitions:
         return Definitions(
@@ -92,12 +130,10 @@ class Definitions:
             self.languages | other.languages,
             self.has_fallback or other.has_fallback,
             self.domain_intents | other.domain_intents,
+            self.builtins + other.builtins,
+            self.locale or other.locale,
+            self.timezone or other.timezone,
         )
-
-    @property
-    def finds_entities(self) -> bool:
-        """Whether a direct gazetteer or pattern finds entities without any annotated example."""
-        return any(rule.direct for rules in (self.lookups, self.patterns) for rule in rules)
 
 
 def definitions_of(data: object) -> Definitions:

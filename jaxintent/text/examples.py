@@ -24,6 +24,17 @@ def check_text(text: object, place: object = "") -> None:
         raise InputError("the text is not valid UTF-8", place) from None
 
 
+def checked_expect(expect: Any, place: str = "") -> tuple[str, ...]:
+    """The distinct names in a list of slots, or in one name or None."""
+    names: Any = [expect] if isinstance(expect, str) else () if expect is None else expect
+    is_list = isinstance(names, list | tuple | set | frozenset)
+    if not (is_list and all(isinstance(name, str) for name in names)):
+        setting = "'expect'" if place else "`expect`"
+        raise InputError(f"{setting} must be a list of slots' names, not {expect!r:.80}", place)
+    ordered = sorted(names) if isinstance(names, set | frozenset) else names
+    return tuple(dict.fromkeys(filter(None, map(str.strip, ordered))))
+
+
 @dataclass(frozen=True, slots=True)
 class Entity:
     """`text[start:end]` is a slot of the type `entity`. Offsets count code points."""
@@ -62,12 +73,16 @@ def label_parts(label: str) -> tuple[str, str | None, str | None]:
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """A text with its intent and slots, checked as it is made. `place` is its file and line."""
+    """A text with its intent and slots, checked as it is made.
+
+    `place` is its file and line. `expect` names the slots that the bot had just asked for.
+    """
 
     text: str
     intent: str
     entities: tuple[Entity, ...] = ()
     place: str = field(default="", compare=False, repr=False)
+    expect: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_text(self.text, self.place)
@@ -75,6 +90,8 @@ class Example:
             raise InputError(f"the intent must be a name, not {self.intent!r}", self.place)
         if type(self.entities) is not tuple:
             object.__setattr__(self, "entities", tuple(self.entities))
+        if self.expect != ():
+            object.__setattr__(self, "expect", checked_expect(self.expect, self.place))
         for entity in self.entities:
             start, end = entity.start, entity.end
             if not (0 <= start < end <= len(self.text) and self.text[start:end].strip()):
@@ -99,7 +116,8 @@ class Example:
 
     def to_dict(self) -> dict[str, Any]:
         entities = [entity.to_dict() for entity in self.entities]
-        return {"text": self.text, "intent": self.intent, "entities": entities}
+        asked = {"expect": list(self.expect)} if self.expect else {}
+        return {"text": self.text, "intent": self.intent, "entities": entities, **asked}
 
 
 class Dataset(Sequence[Example]):

@@ -31,7 +31,8 @@ class FoundEntity(NamedTuple):
     confidence: float
     role: str | None = None
     group: str | None = None
-    direct: bool = False  # found by a list or pattern alone, as LUIS does
+    direct: bool = False  # found by a list, a pattern or Duckling alone
+    additional_info: dict[str, Any] | None = None  # Duckling's whole value
 
     @property
     def title(self) -> str:
@@ -40,7 +41,8 @@ class FoundEntity(NamedTuple):
     def to_dict(self) -> dict[str, Any]:
         """`confidence_entity` is the name that Rasa's clients read."""
         fields = dict(zip(self._fields[:5], self, strict=False), confidence_entity=self.confidence)
-        return fields | {k: v for k, v in (("role", self.role), ("group", self.group)) if v}
+        optional = {"role": self.role, "group": self.group, "additional_info": self.additional_info}
+        return fields | {name: value for name, value in optional.items() if value}
 
 
 class Prediction(NamedTuple):
@@ -77,7 +79,7 @@ class Prediction(NamedTuple):
             "text": self.text,
             "intent": self.intent._asdict(),
             "intent_ranking": [{"name": name, "confidence": value} for name, value in ranking],
-            "entities": [entity.to_dict() for entity in self.entities],
+            "entities": list(map(self._entity_dict, self.entities)),
             **({"response_selector": self._response_selector()} if self.responses else {}),
         }
 
@@ -87,6 +89,14 @@ class Prediction(NamedTuple):
         ranking = [(FALLBACK_INTENT, 1.0), *real][:RANKING_LENGTH]
         names, confidences = zip(*ranking, strict=True)
         return self._replace(names=names, confidences=confidences)
+
+    def _entity_dict(self, entity: FoundEntity) -> dict[str, Any]:
+        """Rasa's Duckling entities also have their `text`, since `value` no longer holds it."""
+        if entity.additional_info and entity.value != (
+            typed := self.text[entity.start : entity.end]
+        ):
+            return entity.to_dict() | {"text": typed}
+        return entity.to_dict()
 
     def _response_selector(self) -> dict[str, Any]:
         ranking = [{"intent_response_key": n, "confidence": c} for n, c in self.responses]

@@ -7,6 +7,7 @@ from jaxintent.errors import InputError
 from jaxintent.io.formats.documents import Document, read_json
 from jaxintent.io.formats.markup import Chunk, joined
 from jaxintent.io.formats.reading import Candidate, EntityType, File, Format, Reading, children
+from jaxintent.io.formats.system_entities import add_slot
 from jaxintent.text.examples import Entity
 from jaxintent.text.predictions import FALLBACK_INTENT
 
@@ -25,7 +26,10 @@ def _is_agent(candidate: Candidate) -> bool:
 def _read(folder: File, reading: Reading) -> None:
     intents, entities = _files(folder / "intents", reading), _files(folder / "entities", reading)
     agent = folder / "agent.json"
-    main = _object(agent, reading).root.get("language") if agent.is_file() else None
+    settings = _object(agent, reading).root if agent.is_file() else {}
+    main = settings.get("language")
+    if zone := settings.get("defaultTimezone"):
+        reading.set_timezone(zone, str(agent))
     present = {language for lists in intents.values() for language in lists if language}
     main = str(main or min(present, default="en")).lower()
     language = _chosen_language(reading.options.language, main, present | {main}, folder)
@@ -64,7 +68,7 @@ def _intent(about: Document, listed: Document, rows: list[Any], reading: Reading
             slot = "" if kind == "sys.ignore" else listed.get(chunk, "alias", str) or kind
             words = listed.get(chunk, "text", str)
             if marked := bool(slot and words.strip()):
-                reading.slot_types.add((slot, kind))
+                add_slot(slot, kind, listed.place(chunk), reading)
             chunks.append((words, [Entity(slot, 0, 0)] * marked))
         text, entities = joined(chunks)
         intent = FALLBACK_INTENT if fields.get("fallbackIntent") else name

@@ -15,16 +15,26 @@ from jaxintent.io.formats.benchmarks import massive_entities
 from jaxintent.io.formats.documents import read_json
 from jaxintent.io.formats.reading import File, Format, Reading, signature
 from jaxintent.io.splits import SPLIT_FIELDS, Mark, rank, row_split, split_in
-from jaxintent.text.definitions import Definitions, Lookup, Pattern, Synonym, checked_strictness
+from jaxintent.text.definitions import (
+    Builtin,
+    Definitions,
+    Lookup,
+    Pattern,
+    Synonym,
+    checked_strictness,
+    checked_zone,
+)
 from jaxintent.text.examples import Dataset, Entity, check_text
 from jaxintent.text.tokens import Splitter, offsets
 
 _WHOLE = re.compile(r"-?[0-9]{1,9}(\.0)?")
 _EXAMPLE, _ENTITY = {"text", "intent"}, {"entity", "start", "end"}
-_EXAMPLE_KEYS = {*_EXAMPLE, "entities", "split"}
-_DEFINITIONS = "lookup", "synonym", "regex", "retrieval_intents", "language", "has_fallback"
+_EXAMPLE_KEYS = {*_EXAMPLE, "entities", "split", "expect"}
+_DEFINITIONS = {"lookup", "synonym", "regex", "builtin", "language", "locale", "timezone"}
+_DEFINITIONS |= {"retrieval_intents", "domain_intents", "has_fallback"}
 # A list with intents, or an object with one of our keys. A vocabulary has these words with numbers.
-_ROWS_SIGN = r'(?is)\A\s*\[.*"intent"\s*:|"(intent|lookup|synonym|regex)"\s*:\s*"|\A\s*\{\s*"text"'
+_ROWS_SIGN = r'(?is)\A\s*\[.*"intent"\s*:|"(intent|lookup|synonym|regex|builtin)"\s*:\s*"'
+_ROWS_SIGN += r'|\A\s*\{\s*"text"'
 
 
 def _read_list(file: File, reading: Reading) -> None:
@@ -69,7 +79,7 @@ def add_row(item: Any, place: str, reading: Reading) -> None:
     if "text" not in row:
         if "annot_utt" in row:
             return _add_massive(fields(row, {"utt", "intent"}, place), place, reading)
-        if "intent" not in row and row.keys() & {*_DEFINITIONS, "domain_intents"}:
+        if "intent" not in row and row.keys() & _DEFINITIONS:
             return _add_definition(row, place, reading)
     if not row.keys() >= _EXAMPLE:
         fields(row, _EXAMPLE, place)
@@ -132,7 +142,8 @@ def _add(row: dict[str, Any], text: Any, entities: Any, place: str, reading: Rea
         reading.refuse(error)
     else:
         splits = [*strict, *(split_in(row[key]) for key in SPLIT_FIELDS[2:] if key in row), ""]
-        reading.add(text, _name(row["intent"]), entities, place, Mark(max(splits, key=rank)))
+        mark, expect = Mark(max(splits, key=rank)), row.get("expect", ())
+        reading.add(text, _name(row["intent"]), entities, place, mark, expect)
 
 
 def _add_massive(row: dict[str, Any], place: str, reading: Reading) -> None:
@@ -162,12 +173,19 @@ def _add_definition(row: dict[str, Any], place: str, reading: Reading) -> None:
         reading.synonyms.append(Synonym(row["synonym"], texts("texts"), entity))
     elif "regex" in row:
         reading.patterns.append(Pattern(text("regex"), text("pattern"), direct, place))
+    elif "builtin" in row:
+        name = "" if row.get("entity") is None else text("entity").strip()
+        reading.builtins.append(Builtin(text("builtin").strip().lower(), name, direct, place))
+    elif row.keys() & {"language", "locale", "timezone"}:
+        reading.languages.update([text("language")] if "language" in row else [])
+        if "locale" in row:
+            reading.locale = text("locale")
+        if "timezone" in row:
+            reading.timezone = checked_zone(text("timezone"), place).key
     elif "has_fallback" in row:
         reading.has_fallback = row["has_fallback"] is True
     elif "domain_intents" in row:
         reading.domain_intents.update(texts("domain_intents"))
-    elif "language" in row:
-        reading.languages.add(text("language"))
     else:
         reading.retrieval_intents.update(texts("retrieval_intents"))
 
@@ -180,6 +198,11 @@ def _definition_rows(definitions: Definitions) -> Iterator[dict[str, Any]]:
         yield {"synonym": value, "texts": texts, **({"entity": entity} if entity else {})}
     for pattern in definitions.patterns:
         yield {"regex": pattern.entity, "pattern": pattern.pattern, "direct": pattern.direct}
+    for builtin in definitions.builtins:
+        yield {"builtin": builtin.kind, "entity": builtin.entity, "direct": builtin.direct}
+    yield from (
+        {key: value} for key in ("locale", "timezone") if (value := getattr(definitions, key))
+    )
     if definitions.has_fallback:
         yield {"has_fallback": True}
     if definitions.retrieval_intents:

@@ -8,14 +8,13 @@ from jaxintent.errors import InputError
 from jaxintent.io.formats.documents import Document, read_json
 from jaxintent.io.formats.jsonl import in_code_points, whole_offsets
 from jaxintent.io.formats.reading import Candidate, File, Format, Reading, signature
+from jaxintent.io.formats.system_entities import kinds_of
 from jaxintent.io.splits import Mark
-from jaxintent.text.definitions import Lookup, Pattern, Synonym
+from jaxintent.text.definitions import Builtin, Lookup, Pattern, Synonym
 from jaxintent.text.examples import Entity
 from jaxintent.text.predictions import FALLBACK_INTENT
 
 _NOT_CARRIED = {
-    "prebuiltEntities": "prebuilt entities",
-    "bing_entities": "prebuilt entities",
     "patternAnyEntities": "Pattern.any entities",
     "patterns": "template patterns",
 }
@@ -54,6 +53,7 @@ def _read(file: File, reading: Reading) -> None:
         if items := document.get(app, key, list):
             reading.leave_out(f"{len(items)} {what}", document.place(items))
 
+    _read_prebuilts(document, reading)
     # LUIS finds list and regex entities wherever their text stands.
     for row in document.each(app, "closedLists"):
         name, entries = document.name(row), []
@@ -75,6 +75,30 @@ def _read(file: File, reading: Reading) -> None:
             reading.lookups.append(Lookup(document.name(row), words))
         else:
             reading.leave_out("a phrase list that is turned off", document.place(row))
+
+
+def _read_prebuilts(document: Document, reading: Reading) -> None:
+    """LUIS finds these wherever they stand. Old apps list their names alone."""
+    app, names = document.root, set()
+    for row in (
+        *document.get(app, "prebuiltEntities", list),
+        *document.get(app, "bing_entities", list),
+    ):
+        names.add(name := row if isinstance(row, str) else document.name(row))
+        reading.builtins += [Builtin(kind, name, direct=True) for kind in kinds_of(name)]
+        if not kinds_of(name):
+            what = f"the prebuilt {name}; it is learned only where the utterances label it"
+            reading.leave_out(what, document.place(row))
+    # A learned entity that must be a prebuilt one has that one's value.
+    waiting = list(document.each(app, "entities"))
+    for row in waiting:
+        waiting += [
+            child for child in document.get(row, "children", list) if isinstance(child, dict)
+        ]
+        required = [f for f in document.each(row, "features") if f.get("isRequired")]
+        models = {document.get(f, "modelName", str) for f in required}
+        for model in sorted(names & {*models, document.get(row, "instanceOf", str)}):
+            reading.builtins += [Builtin(kind, document.name(row)) for kind in kinds_of(model)]
 
 
 def _labels(

@@ -5,16 +5,18 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from jaxintent.errors import InputError
 from jaxintent.io.formats import rasa
-from jaxintent.io.formats.documents import read_yaml
+from jaxintent.io.formats.documents import Document, read_yaml
 from jaxintent.io.formats.reading import File, Format, Reading, children, extension
 from jaxintent.io.formats.recognise import format_of
+from jaxintent.text.definitions import DUCKLING_KINDS, Builtin
 
 _MAX_DEPTH = 12  # Links may form a loop.
 _FORMATS = rasa.YAML, rasa.JSON
+_DUCKLING = "DucklingEntityExtractor", "DucklingHTTPExtractor"  # the second until Rasa 2
 _CONFIGS = "config.yml", "config.yaml"
 _DOMAINS = "domain.yml", "domain.yaml", "domain"
 
@@ -36,7 +38,7 @@ def is_project_data(path: Path) -> bool:
 
 @dataclass
 class Project:
-    """Collects a project's files. Its language and its domain's intents go into `notes`."""
+    """Collects a project's files. What its config and its domain declare goes into `notes`."""
 
     notes: Reading
     training: list[tuple[File, Format]] = field(default_factory=list)  # the NLU files in data/
@@ -71,11 +73,32 @@ class Project:
         for root in (root for root in document.root if isinstance(root, dict)):
             if not imported and (language := root.get("language")) and isinstance(language, str):
                 self.notes.languages.add(str(language))
+            pipeline = root.get("pipeline")  # It may also be empty, or the name of a template.
+            for step in pipeline if isinstance(pipeline, list) and not imported else ():
+                if isinstance(step, dict) and str(step.get("name")).endswith(_DUCKLING):
+                    self._read_duckling(document, step)
             for name in document.each(root, "imports", str):
                 target = _resolved(file.parent / name)
                 if not (target.is_dir() or target.is_file()):
                     raise InputError(f"the import {name!r} does not exist", document.place(name))
                 self.add(target if target.is_dir() else cast(File, target.parent), imported=True)
+
+    def _read_duckling(self, document: Document, step: dict[str, Any]) -> None:
+        """Takes the dimensions, the locale and the zone. A data file never chooses a URL."""
+        given = {
+            key: value for key, value in step.items() if value not in ("", "~", "null", "None")
+        }
+        if isinstance(given.get("dimensions"), str):
+            given["dimensions"] = [given["dimensions"]]
+        for kind in document.each(given, "dimensions", str) or DUCKLING_KINDS:
+            if kind in DUCKLING_KINDS:
+                self.notes.builtins.append(Builtin(str(kind), direct=True))
+            else:
+                self.notes.leave_out(f"Duckling's dimension {kind!r}", document.place(kind))
+        if locale := document.get(given, "locale", str):
+            self.notes.locale = str(locale)
+        if zone := document.get(given, "timezone", str):
+            self.notes.set_timezone(zone, document.place(zone))
 
     def _read_domain(self, file: File) -> None:
         if extension(file) not in ("yml", "yaml"):

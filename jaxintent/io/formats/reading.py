@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 from jaxintent.errors import InputError
 from jaxintent.io.archives import reading_errors
 from jaxintent.io.splits import Mark
-from jaxintent.text.definitions import Definitions, Lookup, Pattern, Synonym
+from jaxintent.text.definitions import Builtin, Definitions, Lookup, Pattern, Synonym, checked_zone
 from jaxintent.text.examples import Entity, Example
 
 File = Path | zipfile.Path
 
 _NO_MARK = Mark()
+SYSTEM_PREFIXES = "sys.", "snips/"  # of Dialogflow's and Snips' built-in entity types
 MAX_FILE_BYTES = 1 << 30
 MAX_DOCUMENT_BYTES = 100 << 20
 MAX_UNPACKED_BYTES = 200 << 20
@@ -53,6 +54,9 @@ class Reading:
     lookups: list[Lookup] = field(default_factory=list)
     synonyms: list[Synonym] = field(default_factory=list)
     patterns: list[Pattern] = field(default_factory=list)
+    builtins: list[Builtin] = field(default_factory=list)
+    locale: str | None = None
+    timezone: str | None = None
     retrieval_intents: set[str] = field(default_factory=set)
     languages: set[str] = field(default_factory=set)
     has_fallback: bool = False
@@ -68,13 +72,20 @@ class Reading:
     @property
     def is_empty(self) -> bool:
         declared = self.lookups or self.synonyms or self.patterns or self.entity_types
-        return not (self.examples or declared or self.domain_intents or self.faults)
+        declared = declared or self.builtins or self.domain_intents
+        return not (self.examples or declared or self.faults)
 
     def add(
-        self, text: Any, intent: Any, entities: Iterable[Entity], place: str, mark: Mark = _NO_MARK
+        self,
+        text: Any,
+        intent: Any,
+        entities: Iterable[Entity],
+        place: str,
+        mark: Mark = _NO_MARK,
+        expect: Any = (),
     ) -> None:
         try:
-            example = Example(text, intent, tuple(entities), place)
+            example = Example(text, intent, tuple(entities), place, expect)
             self.examples[mark].append(example)
         except InputError as error:
             self.refuse(error)
@@ -83,6 +94,13 @@ class Reading:
         if not self.options.lenient:
             raise error
         self.faults.append(error)
+
+    def set_timezone(self, name: object, place: str) -> None:
+        """Takes a bot's zone. An unknown one does not keep the bot from being read."""
+        try:
+            self.timezone = checked_zone(str(name), place).key
+        except InputError:
+            self.leave_out(f"the unknown time zone {name!r}", place)
 
     def leave_out(self, what: str, place: object) -> None:
         self.left_out.append((str(place), what))
@@ -193,6 +211,8 @@ def definitions_from(readings: list[Reading]) -> Definitions:
                 whole.synonyms += [Synonym(v, tuple(texts), slot) for v, texts in kind.entries]
             whole.patterns += [Pattern(slot, regex, place=place) for regex, place in kind.patterns]
     every = [*readings, whole]
+    # A slot that also has a type of the bot's own, in some intent, cannot be read as a built-in.
+    mixed = {slot for slot, name in pairs if name in types and not name.startswith(SYSTEM_PREFIXES)}
     return Definitions(
         tuple(lookup for reading in every for lookup in reading.lookups),
         tuple(synonym for reading in every for synonym in reading.synonyms),
@@ -201,4 +221,7 @@ def definitions_from(readings: list[Reading]) -> Definitions:
         frozenset().union(*(reading.languages for reading in every)),
         any(reading.has_fallback for reading in every),
         frozenset().union(*(reading.domain_intents for reading in every)),
+        tuple(dict.fromkeys(b for r in every for b in r.builtins if b.entity not in mixed)),
+        next(filter(None, (reading.locale for reading in every)), None),
+        next(filter(None, (reading.timezone for reading in every)), None),
     )

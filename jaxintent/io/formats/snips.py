@@ -8,6 +8,8 @@ from jaxintent.errors import InputError
 from jaxintent.io.formats.documents import Document, read_json, read_yaml
 from jaxintent.io.formats.markup import Chunk, joined
 from jaxintent.io.formats.reading import EntityType, File, Format, Reading, signature
+from jaxintent.io.formats.sample_values import sample_values
+from jaxintent.io.formats.system_entities import add_slot
 from jaxintent.text.definitions import checked_strictness
 from jaxintent.text.examples import Entity, check_text
 
@@ -28,7 +30,8 @@ def _read_json(file: File, reading: Reading) -> None:
             for chunk in document.each(row, "data"):
                 kind = document.get(chunk, "entity", str)
                 slot = document.get(chunk, "slot_name", str) or kind
-                chunks.append((document.get(chunk, "text", str), _slot(slot, kind, reading)))
+                marked = _slot(slot, kind, document.place(chunk), reading)
+                chunks.append((document.get(chunk, "text", str), marked))
             text, found = joined(chunks)
             reading.add(text, intent.strip(), found, document.place(row))
     for name in entities:
@@ -71,11 +74,12 @@ def _read_intent_or_entity(document: Document, root: dict[str, Any], reading: Re
             for before, slot, entity, words in zip(*[iter(parts)] * 4, strict=False):
                 entity = entity or kinds.get(slot, slot)
                 if not words:  # A slot with no text takes its entity's values in turn.
-                    if not (entries := types.get(entity, EntityType()).entries):
+                    listed = [value for value, _ in types.get(entity, EntityType()).entries]
+                    if not (values := listed or sample_values(entity, reading.options.language)):
                         reading.leave_out(f"an utterance whose [{slot}] has no values", place)
                         break
-                    words, uses[entity] = entries[uses[entity] % len(entries)][0], uses[entity] + 1
-                chunks += [(before, []), (words, _slot(slot, entity, reading))]
+                    words, uses[entity] = values[uses[entity] % len(values)], uses[entity] + 1
+                chunks += [(before, []), (words, _slot(slot, entity, place, reading))]
             else:
                 plain, found = joined([*chunks, (parts[-1], [])])
                 reading.add(plain, name, found, place)
@@ -84,10 +88,10 @@ def _read_intent_or_entity(document: Document, root: dict[str, Any], reading: Re
     reading.has_fallback = True
 
 
-def _slot(slot: str, kind: str, reading: Reading) -> list[Entity]:
+def _slot(slot: str, kind: str, place: str, reading: Reading) -> list[Entity]:
     if not slot:
         return []
-    reading.slot_types.add((slot, kind))
+    add_slot(slot, kind, place, reading)
     return [Entity(slot, 0, 0)]
 
 
@@ -97,9 +101,6 @@ def _declare(
     def is_on(key: str) -> bool:
         return str(fields.get(key, True)).lower() not in _FALSE
 
-    if name.startswith("snips/"):
-        what = f"the values of the built-in {name}; its slots are learned, and give their text"
-        reading.leave_out(what, place)
     resolves = is_on("use_synonyms")
     if not resolves and any(entry[1:] for entry in entries):
         reading.leave_out(f"the synonyms of {name!r}, which it turns off", place)

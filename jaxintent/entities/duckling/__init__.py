@@ -1,0 +1,1 @@
+"""Duckling, which turns words such as "next friday" into values."""
