@@ -12,6 +12,7 @@ import click
 from jaxintent.cli.options import data_options, json_option, out_of_scope_option
 from jaxintent.cli.terminal import printable, table
 from jaxintent.errors import InputError
+from jaxintent.text.values import describe_kinds
 
 if TYPE_CHECKING:
     from jaxintent.io.formats.reading import Options
@@ -30,6 +31,7 @@ def check(
 ) -> None:
     """Count the labels of DATA and list its faults. Errors give exit status 1."""
     from jaxintent.io import datasets
+    from jaxintent.text.definitions import kinds_by_entity
     from jaxintent.text.findings import ERRORS, Finding, counts, find_faults
     from jaxintent.text.predictions import outside_labels
 
@@ -47,18 +49,23 @@ def check(
         findings.append(Finding("unused_label", data[0], f"no row has the label {out_of_scope!r}"))
     findings.sort(key=lambda finding: (finding.kind not in ERRORS, finding.kind))
     intents, entities = counts(example for rows in splits.values() for example in rows)
+    kinds = kinds_by_entity(b for rows in splits.values() for b in rows.definitions.builtins)
     sizes = {name: len(rows) for name, rows in splits.items()}
     rows: list[Any] = [finding.to_dict() for finding in findings]
     errors = sum(row["level"] == "error" for row in rows)
     if as_json:
         totals = {"examples": sum(sizes.values()), "splits": sizes}
-        labels = {"intents": intents, "entities": entities}
+        labels = {"intents": intents, "entities": entities, "builtins": kinds}
         click.echo(json.dumps(totals | labels | {"findings": rows}))
     else:
         for title, counted in (("split", sizes), ("intent", intents), ("entity", entities)):
             if counted:
                 cells = [(name, f"{count:,}") for name, count in counted.items()]
                 click.echo(table([title, "count"], cells) + "\n")
+        if kinds:
+            click.echo(
+                printable(f"Built-in kinds, which need Duckling: {describe_kinds(kinds)}") + "\n"
+            )
         for kind, same in groupby(zip(findings, rows, strict=True), lambda pair: pair[0].kind):
             lines = [f"{f.place}: {row['level']}: {kind}: {f.message}" for f, row in same]
             if more := len(lines[_SHOWN_OF_A_KIND:]):
@@ -74,7 +81,7 @@ def check(
 @click.option("--split", metavar="NAME", help="Write only this split.  [default: all]")
 @data_options
 def convert(data: tuple[str, ...], out: Path, split: str | None, reading: Options) -> None:
-    """Write DATA as JSON Lines, with its synonyms, lookups and patterns."""
+    """Write DATA as JSON Lines, with its synonyms, lookups, patterns and built-in kinds."""
     from jaxintent.io import datasets
     from jaxintent.io.formats.jsonl import write_jsonl
 

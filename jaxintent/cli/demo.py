@@ -44,5 +44,7 @@ def demo(vectors: str | None, kind: str | None, out: Path | None) -> None:
     click.echo(f"\nOn held-out rows:\n{headline(evaluate(model, test))}\n")
     for prediction in model.parse(_SENTENCES):
         click.echo(f"> {prediction.text}\n  {one_line(prediction)}")
+    if not model.pipeline_.builtins:
+        click.echo('\nFor the values of dates and numbers: pip install "jaxintent[entities]"')
     if out:
         model.save(out)

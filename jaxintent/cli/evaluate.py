@@ -12,10 +12,12 @@ from jaxintent.cli import scores
 from jaxintent.cli.models import estimator, loaded, model_options
 from jaxintent.cli.options import (
     data_options,
+    duckling_option,
     examples_option,
     json_option,
     out_of_scope_option,
     refusal_option,
+    value_options,
 )
 from jaxintent.errors import DataWarning, InputError, require
 
@@ -59,6 +61,7 @@ _test_split_option = click.option("--split", metavar="NAME", help="DATA's split.
 @_fail_under_option
 @out_of_scope_option
 @refusal_option
+@value_options
 @data_options
 def evaluate(
     model: str,
@@ -70,6 +73,9 @@ def evaluate(
     fail_under: float | None,
     out_of_scope: str | None,
     refusal_rate: float | None,
+    now: str | None,
+    timezone: str | None,
+    duckling: str | None,
     reading: Options,
 ) -> None:
     """Score MODEL on DATA."""
@@ -83,10 +89,10 @@ def evaluate(
     from jaxintent.encoders.cache import EmbeddingCache
     from jaxintent.evaluation import metrics
 
-    fitted = loaded(model, refusal_rate)
+    fitted = loaded(model, refusal_rate, duckling)
     if report:
         fitted = fitted.remembering(EmbeddingCache(on_disk=False, reads_disk=True))
-    result = metrics.evaluate(fitted, rows, out_of_scope)
+    result = metrics.evaluate(fitted, rows, out_of_scope, now=now, timezone=timezone)
     figures = result.to_dict() | {"note": note}
     click.echo(json.dumps(figures) if as_json else scores.evaluation(result))
     if report:
@@ -144,6 +150,7 @@ def crossval(
     "--max-broken", type=click.IntRange(0), metavar="N", help="Exit with 1 if more broke."
 )
 @out_of_scope_option
+@duckling_option
 @data_options
 def compare(
     old_model: str,
@@ -153,6 +160,7 @@ def compare(
     as_json: bool,
     fail_if_worse: bool,
     max_broken: int | None,
+    duckling: str | None,
     out_of_scope: str | None,
     reading: Options,
 ) -> None:
@@ -161,7 +169,8 @@ def compare(
 
     from jaxintent.evaluation import comparison
 
-    result = comparison.compare(loaded(old_model), loaded(new_model), rows, out_of_scope)
+    old, new = (loaded(folder, duckling=duckling) for folder in (old_model, new_model))
+    result = comparison.compare(old, new, rows, out_of_scope)
     figures = result.to_dict() | {"note": note}
     click.echo(json.dumps(figures) if as_json else scores.comparison(result))
     too_many = max_broken is not None and len(result.broken) > max_broken

@@ -21,7 +21,7 @@ from jaxintent.cli.serve import serve
 from jaxintent.cli.terminal import printable
 from jaxintent.cli.train import train
 from jaxintent.cli.vectors import enrich, glove, inspect
-from jaxintent.errors import InputError
+from jaxintent.errors import DataWarning, InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -62,7 +62,8 @@ def _set_up_process() -> None:
 
 def _show_warning(message: object, *_: Any, **__: Any) -> None:
     if not compiled.handles(message):
-        click.echo(f"warning: {printable(message)}", err=True)
+        text = _with_flags(message) if isinstance(message, DataWarning) else message
+        click.echo(f"warning: {printable(text)}", err=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

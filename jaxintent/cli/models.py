@@ -6,6 +6,7 @@ import click
 
 from jaxintent.cli.lexicons import lexicon_options
 from jaxintent.cli.options import (
+    duckling_option,
     encoder_options,
     given,
     out_of_scope_option,
@@ -27,6 +28,12 @@ model_options = together(
     encoder_options,
     out_of_scope_option,
     refusal_option,
+    duckling_option,
+    click.option(
+        "--infer-kinds/--no-infer-kinds",
+        default=None,
+        help="Work out which slots hold times, numbers and the like.  [default: on]",
+    ),
     click.option(
         "--update-vectors", is_flag=True, default=None, help="With --preset paper, train them too."
     ),
@@ -64,7 +71,7 @@ def estimator(model: str | None, cache: bool = False, **chosen: Any) -> Any:
     return made.set_params(**settings, **({"cache": cache} if "cache" in names else {}))
 
 
-def loaded(folder: str, refusal_rate: float | None = None) -> Any:
+def loaded(folder: str, refusal_rate: float | None = None, duckling: str | None = None) -> Any:
     from jaxintent.estimators.classifiers import load
 
-    return load(folder).set_params(**given({"refusal_rate": refusal_rate}))
+    return load(folder, duckling).set_params(**given({"refusal_rate": refusal_rate}))

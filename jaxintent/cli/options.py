@@ -14,6 +14,11 @@ def given(settings: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
 
 
+def listed_names(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
+    """Reads an option of the form `A,B`."""
+    return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
+
+
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
@@ -32,6 +37,19 @@ refusal_option = click.option(
     type=click.FloatRange(0, 1, max_open=True),
     metavar="SHARE",
     help="The share of in-scope text to refuse; 0 refuses none.  [default: 0.03, or the model's]",
+)
+duckling_option = click.option(
+    "--duckling", metavar="URL", help="Your own Duckling server, for built-in values."
+)
+timezone_option = click.option(
+    "--timezone",
+    metavar="NAME",
+    help="Such as Europe/Berlin.  [default: the bot's, the offset of now, or the machine's]",
+)
+value_options = together(
+    click.option("--now", metavar="ISO8601", help="The reference time.  [default: the clock]"),
+    timezone_option,
+    duckling_option,
 )
 examples_option = click.option(
     "--examples", multiple=True, metavar="DATA", help="Training data, to show the nearest rows of."

@@ -4,13 +4,20 @@ import codecs
 import json
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import batched
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from jaxintent.cli import summaries
-from jaxintent.cli.options import data_options, examples_option, refusal_option
+from jaxintent.cli.options import (
+    data_options,
+    examples_option,
+    listed_names,
+    refusal_option,
+    value_options,
+)
 from jaxintent.cli.terminal import printable
 from jaxintent.errors import InputError
 from jaxintent.text.examples import MAX_CHARACTERS, check_text
@@ -28,36 +35,46 @@ _READ_BYTES, _LINES_AT_ONCE = 1 << 20, 8192
 @click.argument("model")
 @click.argument("texts", nargs=-1, metavar="[TEXT]...")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
-@click.option("--intents", metavar="A,B", help="Choose only among these intents.")
+@click.option(
+    "--intents", metavar="A,B", callback=listed_names, help="Choose only among these intents."
+)
+@click.option(
+    "--expect",
+    metavar="SLOT,...",
+    callback=listed_names,
+    help="The slots that the bot has just asked for.",
+)
 @click.option("--explain", is_flag=True, help="Show key words and the nearest --examples.")
 @examples_option
 @refusal_option
+@value_options
 @data_options
 def predict(
     model: str,
     texts: tuple[str, ...],
     as_json: bool,
-    intents: str | None,
     explain: bool,
     examples: tuple[str, ...],
     refusal_rate: float | None,
+    duckling: str | None,
     reading: Options,
+    **options: Any,
 ) -> None:
     """Parse each TEXT, or each line of standard input."""
     if examples and not explain:
         raise InputError("--examples is for --explain")
     from jaxintent.pipeline.storage import load_pipeline
 
-    fitted = load_pipeline(model, refusal_rate)
-    allowed = None if intents is None else [n.strip() for n in intents.split(",") if n.strip()]
-    fitted.parse([], allowed)  # A wrong name is refused before any line is read.
+    fitted = load_pipeline(model, refusal_rate, duckling)
+    parse = partial(fitted.parse, **options)
+    parse([])  # A wrong option is refused before any line is read.
     reasons = _explainer(fitted, examples, reading) if explain else lambda prediction: {}
     show = _as_json if as_json else _as_text
     groups = [list(texts)] if texts else _arriving_lines(sys.stdin.buffer, reading.encoding)
     done = refused = 0
     for group in groups:
         lines = []
-        for answer in _answers(fitted, group, allowed, "text" if texts else "line", done + 1):
+        for answer in _answers(parse, group, "text" if texts else "line", done + 1):
             if isinstance(answer, InputError):
                 refused += 1
                 click.echo(f"error: {answer}", err=True)
@@ -106,7 +123,7 @@ def _as_json(prediction: Prediction, reasons: Reasons) -> str:
 
 
 def _answers(
-    model: Any, texts: list[str], intents: list[str] | None, unit: str, first: int
+    parse: Callable[[list[str]], list[Prediction]], texts: list[str], unit: str, first: int
 ) -> list[Prediction | InputError]:
     errors = {}
     for number, text in enumerate(texts, first):
@@ -114,7 +131,7 @@ def _answers(
             check_text(text, f"{unit} {number}")
         except InputError as error:
             errors[number] = error
-    parsed = iter(model.parse([t for n, t in enumerate(texts, first) if n not in errors], intents))
+    parsed = iter(parse([t for n, t in enumerate(texts, first) if n not in errors]))
     return [errors.get(number) or next(parsed) for number in range(first, first + len(texts))]
 
 

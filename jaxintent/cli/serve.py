@@ -7,10 +7,11 @@ import os
 import signal
 import socket
 from pathlib import Path
+from typing import Any
 
 import click
 
-from jaxintent.cli.options import refusal_option
+from jaxintent.cli.options import duckling_option, refusal_option, timezone_option
 from jaxintent.errors import InputError, require
 
 TOKEN_VARIABLE = "JAXINTENT_TOKEN"
@@ -24,8 +25,10 @@ _DRAIN_SECONDS = 25
 @click.option("--no-token", is_flag=True, help=f"Listen beyond loopback without {TOKEN_VARIABLE}.")
 @click.option("--queue", type=click.IntRange(1), help="Texts that may wait.  [default: 2000]")
 @refusal_option
+@timezone_option
+@duckling_option
 def serve(
-    model: Path, host: str, port: int, no_token: bool, queue: int | None, refusal_rate: float | None
+    model: Path, host: str, port: int, no_token: bool, queue: int | None, **loading: Any
 ) -> None:
     """Answer over HTTP, as Rasa's NLU does. A new model in the folder is swapped in."""
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
@@ -45,11 +48,11 @@ def serve(
             listener.bind(address)
         except OSError as error:
             raise InputError(error.strerror or "cannot listen", f"{host}:{port}") from None
-        _run(listener, model, token, queue, refusal_rate)
+        _run(listener, model, token, queue, loading)
 
 
 def _run(
-    listener: socket.socket, folder: Path, token: str, queue: int | None, refusal_rate: float | None
+    listener: socket.socket, folder: Path, token: str, queue: int | None, loading: dict[str, Any]
 ) -> None:
     import uvicorn
 
@@ -58,7 +61,7 @@ def _run(
 
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
-    app = create_app(ServedModel(folder, refusal_rate), token, queue or QUEUE_TEXTS)
+    app = create_app(ServedModel(folder, **loading), token, queue or QUEUE_TEXTS)
     gc.freeze()  # A full garbage collection over the libraries' objects would pause for 100 ms.
     config = uvicorn.Config(
         app,

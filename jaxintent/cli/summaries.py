@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import click
 
 from jaxintent.cli.terminal import printable
+from jaxintent.text.values import brief_value
 
 if TYPE_CHECKING:
-    from jaxintent.text.predictions import Prediction
+    from jaxintent.text.predictions import FoundEntity, Prediction
 
 _TOP_INTENTS = 3
 _COLOURS = "cyan", "green", "yellow", "magenta", "blue", "red"
@@ -15,10 +16,18 @@ _COLOURS = "cyan", "green", "yellow", "magenta", "blue", "red"
 
 def one_line(prediction: Prediction) -> str:
     """The intent, its confidence and the slots."""
-    slots = "".join(f"  {entity.title}={entity.value!r}" for entity in prediction.entities)
+    slots = "".join(
+        f"  {entity.title}={_shown(entity, prediction.text)}" for entity in prediction.entities
+    )
     answered = prediction.responses and prediction.responses[0].name.startswith(prediction.names[0])
     name, confidence = prediction.label if answered else prediction.intent
     return printable(f"{name} ({confidence:.2f}){slots}")
+
+
+def _shown(entity: FoundEntity, text: str) -> str:
+    if not entity.additional_info:
+        return repr(entity.value)
+    return f"{text[entity.start : entity.end]!r} ({brief_value(entity.additional_info)})"
 
 
 def coloured(prediction: Prediction) -> str:
@@ -27,8 +36,9 @@ def coloured(prediction: Prediction) -> str:
     for entity in prediction.entities:
         start = max(entity.start, end)
         colour = _COLOURS[sum(entity.entity.encode()) % len(_COLOURS)]
-        same = entity.value == text[entity.start : entity.end]
-        note = entity.title if same else f"{entity.title}={entity.value}"
+        value = brief_value(entity.additional_info) if entity.additional_info else entity.value
+        same = value == text[entity.start : entity.end]
+        note = entity.title if same else f"{entity.title}={value}"
         parts += [
             printable(text[end:start]),
             click.style(printable(text[start : entity.end]), fg=colour, bold=True, underline=True),

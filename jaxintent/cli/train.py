@@ -14,6 +14,7 @@ from jaxintent.cli.models import estimator, model_options
 from jaxintent.cli.options import data_options
 from jaxintent.cli.terminal import printable
 from jaxintent.errors import DataWarning, InputError
+from jaxintent.text.values import describe_kinds
 
 if TYPE_CHECKING:
     from jaxintent.io.formats.reading import Options
@@ -97,7 +98,12 @@ def _remarks(fitted: Any, examples: Dataset) -> Iterator[str]:
     if coverage := fitted.coverage_:
         yield f"{coverage}."
     if fitted.kind == "ssn" and any(example.entities for example in examples):
-        yield "The data's slots were not learned: ssn finds only direct lists and patterns."
+        yield "The data's slots were not learned: ssn finds only direct lists, patterns and kinds."
+    if builtins := fitted.pipeline_.builtins:
+        for verb, kinds in (("Declared", builtins.declared), ("Inferred", builtins.inferred)):
+            if kinds:
+                yield printable(f"{verb} kinds: {describe_kinds(kinds)}.")
+        yield f"Duckling reads their values in {builtins.locale}; --language chooses another."
     if fitted.kind == "hybrid":
         share = f"and has a weight of {fitted.joint_weight_:.2f} in the intent"
         yield f"The joint half is kept, {share}." if fitted.joint_ else "SSN alone is enough here."

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from jaxintent.entities.builtins import Builtins
@@ -10,8 +10,9 @@ from jaxintent.entities.duckling.clients import REMEDY, connect
 from jaxintent.entities.duckling.locales import ENGLISH, locale_of
 from jaxintent.entities.duckling.resolver import Budget, Resolver, Value
 from jaxintent.errors import DataWarning
-from jaxintent.text.definitions import KINDS, Builtin, Definitions
+from jaxintent.text.definitions import KINDS, Definitions, kinds_by_entity
 from jaxintent.text.examples import Example
+from jaxintent.text.values import describe_kinds
 
 # A slot is of a kind if nearly all its values hold one, and a good part are nothing else.
 _READABLE_SHARE, _WHOLE_SHARE = 0.85, 0.25
@@ -31,7 +32,7 @@ def learn_builtins(
     infer: bool = True,
 ) -> Builtins:
     """The stage for this data, with no tagger features yet. Without Duckling it is empty."""
-    declared = _by_entity(definitions.builtins)
+    declared = kinds_by_entity(definitions.builtins)
     ruled = {pattern.entity for pattern in definitions.patterns}
     ruled |= {lookup.entity for lookup in definitions.lookups if lookup.closed}
     slots = _annotated(examples if infer else (), ruled | declared.keys())
@@ -39,12 +40,12 @@ def learn_builtins(
         return Builtins()
     if not (client := connect(duckling)):
         if declared:
-            lost = ", ".join(f"{name} ({' or '.join(kinds)})" for name, kinds in declared.items())
+            lost = describe_kinds(declared)
             message = f"Duckling is missing, so there will be no values for {lost}: {REMEDY}"
             warnings.warn(message, DataWarning, stacklevel=2)
         return Builtins()
 
-    direct = _by_entity(builtin for builtin in definitions.builtins if builtin.direct)
+    direct = kinds_by_entity(builtin for builtin in definitions.builtins if builtin.direct)
     stage = Builtins(declared, {}, direct, timezone=definitions.timezone, client=client)
     resolver = stage.reader(_NOW).resolver
     # `language` overrides the data's, but keeps the region that the data gives that language.
@@ -58,13 +59,6 @@ def learn_builtins(
     resolver = replace(resolver, locale=locale or ENGLISH)
     inferred = {name: [kind] for name in slots if (kind := _kind_of(slots[name], resolver))}
     return replace(stage, inferred=inferred, locale=resolver.locale)
-
-
-def _by_entity(builtins: Iterable[Builtin]) -> dict[str, list[str]]:
-    kinds = defaultdict(list)
-    for name, kind in sorted({(builtin.entity, builtin.kind) for builtin in builtins}):
-        kinds[name].append(kind)
-    return dict(kinds)
 
 
 def _annotated(examples: Sequence[Example], skipped: set[str]) -> dict[str, list[str]]:
@@ -106,7 +100,7 @@ def _is_whole(value: Value, text: str) -> bool:
 
 
 def _guessed_locale(examples: Sequence[Example], resolver: Resolver) -> str | None:
-    """English if its commonest words are there, or else the language in which Duckling reads most."""
+    """English if its commonest words are there, or else the language that Duckling reads best."""
     texts = _sample([example.text[:200] for example in examples], _SAMPLE)
     if 2 * sum(not _ENGLISH_WORDS.isdisjoint(text.lower().split()) for text in texts) >= len(texts):
         return ENGLISH

@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from jaxintent.errors import InputError
 from jaxintent.evaluation.refusal_curve import RefusalPoint, refusal_curve
+from jaxintent.evaluation.values import value_checks
 from jaxintent.text.definitions import definitions_of
 from jaxintent.text.examples import Dataset, Example, label_of, label_parts
 from jaxintent.text.predictions import FALLBACK_INTENT, FoundEntity, Prediction, outside_labels
@@ -22,6 +23,7 @@ _HEADLINE = {
     "in_scope_accuracy": "in-scope accuracy (refusals wrong)",
     "intent_macro_f1": "intent macro F1",
     "slot_f1": "slot F1",
+    "value_accuracy": "value accuracy",
     "frame_accuracy": "frame accuracy",
     "calibration_error": "calibration error",
     "refusal_rate": "in-scope refused",
@@ -33,7 +35,7 @@ Interval = tuple[float, float]
 
 
 class Parser(Protocol):
-    def parse(self, texts: list[str]) -> list[Prediction]: ...
+    def parse(self, texts: Any) -> list[Prediction]: ...
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,7 @@ class Evaluation:
     in_scope_accuracy: float  # of the answer that the user gets, so a refusal is wrong
     intent_macro_f1: float
     slot_f1: float | None  # None if no slot is labelled or predicted
+    value_accuracy: float | None  # of the slots that are labelled with a value; None if none is
     frame_accuracy: float
     calibration_error: float
     refusal_rate: float
@@ -126,14 +129,18 @@ class Evaluation:
         return figures | ({"out_of_scope": asdict(scope)} if scope else {})
 
 
-def evaluate(model: Parser, data: Iterable[Example], out_of_scope: str | None = None) -> Evaluation:
+def evaluate(
+    model: Parser, data: Iterable[Example], out_of_scope: str | None = None, **options: Any
+) -> Evaluation:
     """Scores a model. A label that it never learned counts as a wrong answer.
 
     It should refuse rows labelled `nlu_fallback` or `out_of_scope` (by default, its own label).
+    Each row's `expect` is used. `options`, such as `now` and `timezone`, go to `parse`.
     """
     examples = Dataset(data)
     label = getattr(model, "out_of_scope", None) if out_of_scope is None else out_of_scope
-    result = score_predictions(examples, model.parse(examples.texts), label)
+    rows = examples if any(example.expect for example in examples) else examples.texts
+    result = score_predictions(examples, model.parse(rows, **options), label)
     if (calibration := getattr(model, "calibration_", None)) is None:
         return result
     curve = refusal_curve(result.outcomes, [calibration], getattr(model, "refusal_rate", 0))
@@ -181,7 +188,11 @@ def score_predictions(
     intervals = {name: wilson_interval(values) for name, values in shares.items()}
     if slots.any():
         intervals["slot_f1"] = _f1_interval(slots)
+    values = np.array([right for o in inside for right in value_checks(o.example, o.prediction)])
+    if len(values):
+        intervals["value_accuracy"] = wilson_interval(values)
     return Evaluation(
+        value_accuracy=float(values.mean()) if len(values) else None,
         examples=len(examples),
         intent_macro_f1=float(np.mean([score.f1 for score in per_intent.values()])),
         slot_f1=Score.of(*slots.sum(axis=0).tolist()).f1 if slots.any() else None,

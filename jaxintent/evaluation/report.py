@@ -15,6 +15,7 @@ from jaxintent.evaluation.text_map import text_map
 from jaxintent.io.atomic import replacing
 from jaxintent.io.pages import render_page
 from jaxintent.text.examples import Example, title_of
+from jaxintent.text.values import brief_value
 
 _PAIRS, _PAIR_EXAMPLES = 25, 4
 
@@ -62,9 +63,14 @@ def write_report(
         temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
+def _caption(entity: Any) -> str:
+    info = getattr(entity, "additional_info", None)
+    return f"{title_of(entity)} = {brief_value(info)}" if info else title_of(entity)
+
+
 def _segments(text: str, entities: Iterable[Any]) -> list[tuple[str, bool, list[str]]]:
     """Cuts at entity boundaries, giving (segment, is in an entity, entities that end there)."""
-    spans = [(entity.start, entity.end, title_of(entity)) for entity in entities]
+    spans = [(entity.start, entity.end, _caption(entity)) for entity in entities]
     edges = sorted({0, len(text), *(edge for span in spans for edge in span[:2])})
     return [
         (

@@ -8,6 +8,12 @@ function element(tag, ...children) {
   return made;
 }
 
+// Duckling's value, with its unit.
+function valueOf(info) {
+  if (info.type === "interval") return [info.from, info.to].map((end) => (end ? valueOf(end) : "")).join("..");
+  return ["unknown", "unnamed", undefined].includes(info.unit) ? `${info.value}` : `${info.value} ${info.unit}`;
+}
+
 function marked({ text, entities }) {
   const points = [...text];  // Offsets count code points.
   const parts = [];
@@ -15,6 +21,7 @@ function marked({ text, entities }) {
   for (const entity of entities) {
     const start = Math.max(end, entity.start);
     const name = element("small", entity.role ? `${entity.entity}:${entity.role}` : entity.entity);
+    if (entity.additional_info) name.append(` = ${valueOf(entity.additional_info)}`);
     parts.push(points.slice(end, start).join(""));
     parts.push(element("mark", points.slice(start, entity.end).join(""), name));
     end = Math.max(end, entity.end);
@@ -24,7 +31,8 @@ function marked({ text, entities }) {
 
 async function parse() {
   const turn = ++latest;
-  const body = JSON.stringify({ text: byId("text").value, token: byId("token").value });
+  const expect = byId("expect").value.split(",");
+  const body = JSON.stringify({ text: byId("text").value, token: byId("token").value, expect });
   const answer = await fetch("model/parse", { method: "POST", body })
     .then((response) => response.json())
     .catch(() => ({ error: "the server did not answer" }));
@@ -37,4 +45,4 @@ async function parse() {
   byId("raw").textContent = JSON.stringify(answer, null, 1);
 }
 
-for (const id of ["text", "token"]) byId(id).addEventListener("input", parse);
+for (const id of ["text", "expect", "token"]) byId(id).addEventListener("input", parse);

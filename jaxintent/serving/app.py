@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import wraps
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 import prometheus_client as prometheus
@@ -20,9 +20,9 @@ from starlette.requests import ClientDisconnect
 from jaxintent.errors import InputError
 from jaxintent.io.pages import render_page
 from jaxintent.serving import schemas
-from jaxintent.serving.batcher import Batcher, Intents, QueueFullError
+from jaxintent.serving.batcher import Batcher, QueueFullError
 from jaxintent.serving.meters import Meters
-from jaxintent.serving.payloads import PayloadTooLargeError
+from jaxintent.serving.payloads import Intents, PayloadTooLargeError
 from jaxintent.serving.served import ServedModel, log
 from jaxintent.text.examples import check_text
 
@@ -33,6 +33,15 @@ QUEUE_TEXTS = 2000
 _BODY_SECONDS, _WATCH_SECONDS = 20, 0.5
 
 
+class _ParseOptions(NamedTuple):
+    """Requests with equal options can share a call of the model."""
+
+    intents: Intents
+    expect: tuple[str, ...]
+    now: str | None
+    timezone: str | None
+
+
 class RefusedError(Exception):
     """Refuses a request. Its arguments are the HTTP status and the message."""
 
@@ -40,8 +49,8 @@ class RefusedError(Exception):
 def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE_TEXTS) -> FastAPI:
     """With a `token`, the parse, status and metrics routes require it."""
 
-    def parse(texts: list[str], intents: Intents) -> list[orjson.Fragment]:
-        predictions = served.current.model.parse(texts, intents)
+    def parse(texts: list[str], options: _ParseOptions) -> list[orjson.Fragment]:
+        predictions = served.current.model.parse(texts, **options._asdict())
         meters.count_batch(predictions)
         # Serialised batch by batch, since a whole large reply would block the event loop.
         return [orjson.Fragment(orjson.dumps(p.to_dict())) for p in predictions]
@@ -72,11 +81,13 @@ def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE
 
         return answer
 
-    async def answers(request: Request, texts: list[str], names: list[str] | None) -> list[Any]:
-        payloads, intents = served.current.payloads, None if names is None else frozenset(names)
-        for_model, buttons = payloads.for_model(intents), payloads.read(texts, intents)
+    async def answers(request: Request, texts: list[str], body: schemas.Options) -> list[Any]:
+        payloads = served.current.payloads
+        intents = None if body.intents is None else frozenset(body.intents)
+        expect, buttons = tuple(body.expect or ()), payloads.read(texts, intents)
+        options = _ParseOptions(payloads.for_model(intents), expect, body.now, body.timezone)
         plain = [text for text, button in zip(texts, buttons, strict=True) if not button]
-        parsed = iter(await _while_connected(request, batcher.submit(plain, for_model)))
+        parsed = iter(await _while_connected(request, batcher.submit(plain, options)))
         return [button.to_dict() if button else next(parsed) for button in buttons]
 
     # FastAPI's documentation pages are off, because they load scripts from another host.
@@ -89,7 +100,7 @@ def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE
     @answering
     async def parse_one(request: Request) -> Any:
         body = await _body(request, schemas.ParseRequest, token)
-        return (await answers(request, [body.text], body.intents))[0]
+        return (await answers(request, [body.text], body))[0]
 
     batch_answer = list[schemas.Prediction | schemas.Error]
 
@@ -100,7 +111,7 @@ def create_app(served: ServedModel, token: str | None = None, queue: int = QUEUE
         body = await _body(request, schemas.BatchRequest, token)
         errors = [_fault(text, f"texts[{number}]") for number, text in enumerate(body.texts)]
         good = [text for text, error in zip(body.texts, errors, strict=True) if not error]
-        parsed = iter(await answers(request, good, body.intents))
+        parsed = iter(await answers(request, good, body))
         return [error or next(parsed) for error in errors]
 
     @app.get("/status")

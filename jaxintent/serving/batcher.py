@@ -2,13 +2,12 @@
 
 import asyncio
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
-Intents = frozenset[str] | None
-Parse = Callable[[list[str], Intents], list[Any]]
+Parse = Callable[[list[str], Any], list[Any]]  # It takes texts, and the options that they share.
 
 _BATCH_TEXTS, _BATCH_CHARACTERS = 128, 20_000
 # A request's size is its characters, plus a fixed cost for each text.
@@ -24,7 +23,7 @@ class QueueFullError(Exception):
 @dataclass(eq=False)
 class _Request:
     texts: list[str]
-    intents: Intents
+    options: Hashable
     result: asyncio.Future[list[Any]]  # cancelled if the client has gone
     answers: list[Any] = field(default_factory=list)
     taken: int = 0  # how many of the texts have been put in a batch
@@ -48,10 +47,10 @@ class Batcher:
         """How many unanswered texts each queue holds."""
         return [queue.admitted for queue in self._queues]
 
-    def submit(self, texts: list[str], intents: Intents) -> asyncio.Future[list[Any]]:
+    def submit(self, texts: list[str], options: Hashable) -> asyncio.Future[list[Any]]:
         """Returns a future of the answers. Cancelling it drops the texts that are still waiting."""
         size = sum(map(len, texts)) + _TEXT_COST * len(texts)
-        return self._queues[(size > _SHORT_SIZE) + (size > _MEDIUM_SIZE)].submit(texts, intents)
+        return self._queues[(size > _SHORT_SIZE) + (size > _MEDIUM_SIZE)].submit(texts, options)
 
 
 class _Queue:
@@ -64,8 +63,8 @@ class _Queue:
         self._worker: asyncio.Task[None] | None = None
         self.admitted = 0
 
-    def submit(self, texts: list[str], intents: Intents) -> asyncio.Future[list[Any]]:
-        request = _Request(texts, intents, asyncio.get_running_loop().create_future())
+    def submit(self, texts: list[str], options: Hashable) -> asyncio.Future[list[Any]]:
+        request = _Request(texts, options, asyncio.get_running_loop().create_future())
         if not texts:
             request.result.set_result([])
             return request.result
@@ -117,12 +116,12 @@ class _Queue:
         """Pairs each text's request with its answer or exception, in each request's own order."""
         groups = defaultdict(list)
         for request, text in batch:
-            groups[request.intents].append((request, text))
+            groups[request.options].append((request, text))
         answers: list[tuple[_Request, Any]] = []
-        for intents, group in groups.items():
+        for options, group in groups.items():
             requests, texts = zip(*group, strict=True)
             try:
-                answers += zip(requests, self._parse(list(texts), intents), strict=True)
+                answers += zip(requests, self._parse(list(texts), options), strict=True)
             except Exception as error:  # Each text is retried alone, so only the bad one fails.
                 alone = (pair for item in group for pair in self._answers([item]))
                 answers += alone if len(group) > 1 else [(requests[0], error)]

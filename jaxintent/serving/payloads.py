@@ -6,8 +6,9 @@ from typing import Any
 import orjson
 
 from jaxintent.errors import InputError
-from jaxintent.serving.batcher import Intents
 from jaxintent.text.predictions import FALLBACK_INTENT, FoundEntity, Prediction, RankedIntent
+
+Intents = frozenset[str] | None
 
 # Each value becomes an entity that repeats its name, so these two bound the size of the reply.
 MAX_VALUES, MAX_NAME_CHARACTERS = 5000, 100

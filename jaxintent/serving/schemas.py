@@ -9,16 +9,19 @@ from jaxintent.text.examples import MAX_CHARACTERS
 MAX_BATCH_TEXTS = 1000
 
 
-class _Request(BaseModel):
+class Options(BaseModel):
     token: str | None = None
     intents: list[str] | None = Field(None, description="Choose only among these.")
+    expect: list[str] | None = Field(None, description="The slots that the bot has asked for.")
+    now: str | None = Field(None, description="The reference time, in ISO 8601.")
+    timezone: str | None = Field(None, description="An IANA name, such as Europe/Berlin.")
 
 
-class ParseRequest(_Request):
+class ParseRequest(Options):
     text: str = Field(max_length=MAX_CHARACTERS)
 
 
-class BatchRequest(_Request):
+class BatchRequest(Options):
     texts: list[Any] = Field(
         max_length=MAX_BATCH_TEXTS, json_schema_extra={"items": {"type": "string"}}
     )
@@ -38,6 +41,8 @@ class Entity(BaseModel):
     confidence_entity: float
     role: str | None = None
     group: str | None = None
+    text: str | None = None
+    additional_info: dict[str, Any] | None = None
 
 
 class Prediction(BaseModel):

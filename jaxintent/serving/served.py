@@ -21,8 +21,15 @@ class Loaded(NamedTuple):
 class ServedModel:
     """`current` is replaced only by a model that is fully loaded and compiled."""
 
-    def __init__(self, folder: Path, refusal_rate: float | None = None) -> None:
-        self.folder, self._refusal_rate = folder, refusal_rate
+    def __init__(
+        self,
+        folder: Path,
+        refusal_rate: float | None = None,
+        duckling: str | None = None,
+        timezone: str | None = None,
+    ) -> None:
+        """`timezone` is for the requests that name none."""
+        self.folder, self._settings = folder, (refusal_rate, duckling, timezone)
         self._seen = self._state()
         self.current = self._load()
 
@@ -42,7 +49,7 @@ class ServedModel:
         return True
 
     def _load(self) -> Loaded:
-        name, model = model_id(self.folder), load_pipeline(self.folder, self._refusal_rate)
+        name, model = model_id(self.folder), load_pipeline(self.folder, *self._settings)
         model.warm_up()
         if model.domain_intents is None:
             log.warning(

@@ -1,6 +1,8 @@
 """What a bot declares beside its examples: gazetteers, patterns, built-in kinds and more."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -92,6 +94,13 @@ class Builtin:
         object.__setattr__(self, "entity", self.entity or self.kind)
 
 
+def kinds_by_entity(builtins: Iterable[Builtin]) -> dict[str, list[str]]:
+    kinds = defaultdict(list)
+    for name, kind in sorted({(builtin.entity, builtin.kind) for builtin in builtins}):
+        kinds[name].append(kind)
+    return dict(kinds)
+
+
 def checked_zone(name: str, place: str = "") -> ZoneInfo:
     try:
         return ZoneInfo(name)
@@ -107,7 +116,7 @@ class Definitions:
 
     `has_fallback`: the bot counts "no intent" as an intent, so one more is enough to train.
     `domain_intents`: intents that the bot declares, with or without examples, as for buttons.
-    `locale`, `timezone`: what the values of `builtins` are read in, such as en_GB and Europe/London.
+    `locale`, `timezone`: what built-in values are read in, such as en_GB and Europe/London.
     """
 
     lookups: tuple[Lookup, ...] = ()

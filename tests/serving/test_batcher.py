@@ -25,7 +25,7 @@ class FakeModel:
     def __init__(self):
         self.seen, self.started, self.release = [], threading.Event(), threading.Event()
 
-    def parse(self, texts, intents):
+    def parse(self, texts, intents, **options):
         self.seen += texts
         if texts[0].startswith("h"):
             self.started.set()
