@@ -27,7 +27,7 @@ $(VENV)/$(PIP) $(PEERS)/$(PIP): %/$(PIP):
 	$(PYTHON) -m venv $(if $(wildcard $*/pyvenv.cfg),--clear) $*
 
 $(VENV)/.run: pyproject.toml $(VENV)/$(PIP)
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --editable ".[entities]"
 	touch $@
 
 $(VENV)/.dev: pyproject.toml $(VENV)/$(PIP)

@@ -2,6 +2,7 @@ import json
 import os
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,12 @@ def public_data():
     if not os.environ.get("JAXINTENT_DATA"):
         pytest.skip("set JAXINTENT_DATA to the folder of public data")
     return Path(os.environ["JAXINTENT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def bindings():
+    if not find_spec("duckling"):
+        pytest.skip("the entities extra has no wheel for this platform")
 
 
 @pytest.fixture(scope="session")
