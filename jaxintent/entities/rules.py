@@ -109,7 +109,7 @@ class Rules:
             # Of two entities with the same type and span, the tagger's is kept for its role.
             tagged = list({e[:3]: e for e in [*direct, *snapped] if e}.values())
             tagged.sort(key=lambda entity: (entity.start, entity.end))
-        return [entity._replace(value=self._value(entity, text)) for entity in tagged]
+        return [entity._replace(value=self.value(entity, text)) for entity in tagged]
 
     def _snapped_to_match(
         self, entity: FoundEntity, listed: list[tuple[str, int, int]], text: str
@@ -124,7 +124,8 @@ class Rules:
             return entity._replace(start=start, end=end)
         return self._partial_match(entity, text) if entity.entity in self.closed else entity
 
-    def _value(self, entity: FoundEntity, text: str) -> Any:
+    def value(self, entity: FoundEntity, text: str) -> Any:
+        """An entity's canonical value, or else its text."""
         typed, values = text[entity.start : entity.end], self.values.get(entity.entity)
         form = plain_form(typed)
         if values and form not in values and entity.entity in self.strictness:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from copy import copy
 from dataclasses import dataclass, fields, replace
+from datetime import datetime
 from operator import attrgetter
 from os import PathLike, fspath
 from pathlib import Path
@@ -14,6 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from jaxintent.encoders.base import Coverage
 from jaxintent.encoders.cache import EmbeddingCache
+from jaxintent.entities.builtins import Builtins
+from jaxintent.entities.kinds import for_tagger, learn_builtins
 from jaxintent.errors import InputError, check_whole
 from jaxintent.pipeline.calibration import REFUSAL_RATE
 from jaxintent.pipeline.pipeline import Pipeline, checked_refusal_rate
@@ -41,6 +44,8 @@ class IntentClassifier(ClassifierMixin, BaseEstimator):
             With None it is detected from the data.
         out_of_scope: a label that, like `nlu_fallback`, marks examples of text to refuse.
         refusal_rate: the share of in-scope text that `parse` refuses. It may change after `fit`.
+        duckling: the URL of your own Duckling server, in place of the bindings. It is not saved.
+        infer_kinds: whether to work out from its values that a slot holds times, numbers and so on.
         seed: the same seed and examples, in any order, give the same weights on the same cores.
         progress: show a progress bar on a terminal.
 
@@ -57,6 +62,8 @@ class IntentClassifier(ClassifierMixin, BaseEstimator):
     language: str | None = None
     out_of_scope: str | None = None
     refusal_rate: float = REFUSAL_RATE
+    duckling: str | None = None
+    infer_kinds: bool = True
     seed: int = 0
     progress: bool = False
 
@@ -77,11 +84,20 @@ class IntentClassifier(ClassifierMixin, BaseEstimator):
         for name, value in self.get_params().items():
             if isinstance(value, dict) and (kind := value.get("unsaved")):
                 raise InputError(f"`{name}` was a {kind}, which is not saved; set it again")
-        trained = self._train(TrainingData.of(X, y, valid, self.out_of_scope, self.language))
+        data = TrainingData.of(X, y, valid, self.out_of_scope, self.language)
+        trained = self._train(replace(data, builtins=self._builtins(data)))
         # Only a cache that the caller gave is kept, so that no later question is written to disk.
         cache = getattr(self, "cache", None)
         shared = cache if isinstance(cache, EmbeddingCache) else None
         return self.wrapping(replace(trained, cache=shared))
+
+    def _builtins(self, data: TrainingData) -> Builtins:
+        """SSN has no slots to infer a kind for, and a paper's model has no inputs but its own."""
+        tags = self.kind != "ssn" and not getattr(self, "preset", None)
+        stage = learn_builtins(
+            data.definitions, data.examples, self.language, self.duckling, tags and self.infer_kinds
+        )
+        return for_tagger(stage, data.examples, data.is_small) if tags else stage
 
     @property
     def threshold_(self) -> float:
@@ -93,9 +109,31 @@ class IntentClassifier(ClassifierMixin, BaseEstimator):
         """How many of the training words the encoder has a vector for."""
         return Coverage(*counts) if (counts := self._pipeline.summary.coverage) else None
 
-    def parse(self, texts: Texts, intents: Collection[str] | None = None) -> list[Prediction]:
-        """The intent and slots of each text, or `nlu_fallback`. `intents` limits the choice."""
-        return self._pipeline.parse(texts, intents, self.refusal_rate)
+    def parse(
+        self,
+        texts: Texts,
+        intents: Collection[str] | None = None,
+        *,
+        expect: Collection[str] | None = None,
+        now: datetime | str | None = None,
+        timezone: str | None = None,
+        duckling: str | None = None,
+        refusal_rate: float | None = None,
+    ) -> list[Prediction]:
+        """The intent and slots of each text, or `nlu_fallback`.
+
+        Args:
+            intents: limits the choice to these.
+            expect: the slots that the bot has just asked for. By default, each `Example`'s own.
+            now: the reference time for words such as "tomorrow". By default, the clock.
+            timezone: an IANA name. By default the bot's, or the zone of `now`, or the machine's.
+            duckling, refusal_rate: in place of the model's own, for this call.
+        """
+        rate = self.refusal_rate if refusal_rate is None else refusal_rate
+        url = self.duckling if duckling is None else duckling
+        return self._pipeline.parse(
+            texts, intents, rate, expect=expect, now=now, timezone=timezone, duckling=url
+        )
 
     def predict_proba(self, X: Texts) -> np.ndarray:
         """[texts, intents], with columns in the order of `classes_`."""
@@ -135,7 +173,7 @@ class IntentClassifier(ClassifierMixin, BaseEstimator):
     def save(self, folder: str | PathLike[str]) -> None:
         """Writes a model folder. It replaces an older model, and nothing else."""
         params = self.get_params().items()
-        settings = {k: _as_json(v) for k, v in params if k not in ("cache", "progress")}
+        settings = {k: _as_json(v) for k, v in params if k not in ("cache", "progress", "duckling")}
         rate = checked_refusal_rate(self.refusal_rate)
         save_pipeline(replace(self._pipeline, refusal_rate=rate), settings, Path(folder))
 

@@ -55,7 +55,8 @@ class JointClassifier(_TaggerOptions, IntentClassifier):
         update_vectors: with the paper's preset, train the word vectors too.
         epochs, hidden_size, batch_size, learning_rate, dropout: None leaves the preset's value.
         patience: stop after this many epochs with no gain on the validation set.
-        language, out_of_scope, refusal_rate, seed, progress: see `IntentClassifier`.
+        language, out_of_scope, refusal_rate, duckling, infer_kinds, seed, progress:
+            see `IntentClassifier`.
     """
 
     kind = "joint"
@@ -77,7 +78,7 @@ class SSNClassifier(_SSNOptions, IntentClassifier):
         encoder, vectors, vocabulary_size, hidden_size, seed: as for `SentenceEncoder`.
         C: the SVM's penalty. standardise: whether to scale the features. None leaves the preset's.
         cache: keep the training texts' vectors on disk, so that the next fit encodes only new ones.
-        language, out_of_scope, refusal_rate, progress: see `IntentClassifier`.
+        language, out_of_scope, refusal_rate, duckling, progress: see `IntentClassifier`.
     """
 
     kind = "ssn"
@@ -149,9 +150,13 @@ CLASSIFIERS: dict[str, type[IntentClassifier]] = {
 }
 
 
-def load(folder: str | PathLike[str]) -> IntentClassifier:
-    """The model that `save` or `jaxintent train` wrote. It needs no network."""
-    return _wrapped(*read_pipeline(folder))
+def load(folder: str | PathLike[str], duckling: str | None = None) -> IntentClassifier:
+    """The model that `save` or `jaxintent train` wrote. It needs no network.
+
+    `duckling` is the URL of a Duckling server, for the values of built-in kinds.
+    """
+    pipeline, settings = read_pipeline(folder, duckling)
+    return _wrapped(pipeline, settings | {"duckling": duckling})
 
 
 def _wrapped(pipeline: Pipeline, settings: dict) -> IntentClassifier:

@@ -1,9 +1,10 @@
 """A trained model: normaliser, encoder, intent head, tagger, entity rules and calibration."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from datetime import datetime
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -11,15 +12,19 @@ import numpy as np
 
 from jaxintent.encoders.base import Encoder, encode
 from jaxintent.encoders.cache import EmbeddingCache
+from jaxintent.entities.builtins import TRAINING_TIME, Builtins, ValueReader
+from jaxintent.entities.forms import Forms
 from jaxintent.entities.rules import Rules
 from jaxintent.errors import InputError
 from jaxintent.pipeline.calibration import REFUSAL_RATE, Calibration, Fusion, logarithm, softmax
+from jaxintent.pipeline.form_filling import TYPICAL_SHARE, fill_forms
 from jaxintent.pipeline.negation import NegationGuard
 from jaxintent.pipeline.normaliser import Correction, Normaliser
 from jaxintent.pipeline.stages import IntentHead, Messages
 from jaxintent.pipeline.tagger import Tagger
-from jaxintent.text.examples import Texts, checked_texts
+from jaxintent.text.examples import Example, Texts, checked_expect, checked_texts, listed
 from jaxintent.text.predictions import FALLBACK_INTENT, Analysis, FoundEntity, Prediction
+from jaxintent.text.tags import slot_kinds
 from jaxintent.text.tokens import Splitter
 
 # Long inputs go through in chunks of about this many characters, which bounds the memory.
@@ -55,6 +60,8 @@ class Pipeline:
     fusion: Fusion | None = None
     negation: NegationGuard | None = None
     rules: Rules = field(default_factory=Rules)
+    builtins: Builtins = field(default_factory=Builtins)
+    forms: Forms = field(default_factory=Forms)
     calibration: Calibration = field(default_factory=Calibration)
     refusal_rate: float = REFUSAL_RATE
     retrieval_intents: frozenset[str] = frozenset()
@@ -72,17 +79,34 @@ class Pipeline:
         texts: Texts,
         intents: Collection[str] | None = None,
         refusal_rate: float | None = None,
+        *,
+        expect: Collection[str] | None = None,
+        now: datetime | str | None = None,
+        timezone: str | None = None,
+        duckling: str | None = None,
     ) -> list[Prediction]:
-        """The intent and slots of each text, or `nlu_fallback`. `intents` limits the choice."""
+        """The intent and slots of each text. `IntentClassifier.parse` describes the options."""
         rate = checked_refusal_rate(self.refusal_rate if refusal_rate is None else refusal_rate)
         columns, threshold = self._columns(intents), self.calibration.threshold(rate)
-        classes, predictions = self.classes_[columns], list[Prediction]()
-        for chunk, found in self.analyse_chunks(texts, slots=True):
+        builtins = self.builtins if duckling is None else self.builtins.connected(duckling)
+        clock, classes = builtins.clock(now, timezone), self.classes_[columns]
+        rows = listed(texts)
+        texts, expected = checked_texts(rows), self._expected(rows, expect)
+
+        def answer(chunk: slice) -> list[Prediction]:
+            messages = self.messages(texts[chunk], expected[chunk], builtins.reader(clock))
+            found = self._analyse(messages, slots=True)
             if intents is not None:
                 allowed = softmax(logarithm(found.probabilities[:, columns]))
                 found = found._replace(probabilities=allowed)
-            predictions += found.predictions(chunk, classes, threshold, self.retrieval_intents)
-        return predictions
+            if intents is not None or any(messages.expect):
+                typical = self.calibration.threshold(max(rate, TYPICAL_SHARE))
+                fill_forms(found, messages, classes, threshold, typical, intents is not None)
+            return list(
+                found.predictions(messages.texts, classes, threshold, self.retrieval_intents)
+            )
+
+        return [prediction for part in _in_chunks(texts, answer) for prediction in part]
 
     def predict_proba(self, texts: Texts) -> np.ndarray:
         """[texts, intents], with columns in the order of `classes_`."""
@@ -111,12 +135,32 @@ class Pipeline:
         """The words of a text that the model reads with another spelling."""
         return self.messages([text]).readings[0].corrections
 
-    def messages(self, texts: Sequence[str]) -> Messages:
-        return Messages(texts, self.splitter, self.rules, self.normaliser)
+    def messages(
+        self,
+        texts: Sequence[str],
+        expect: Sequence[Sequence[str]] = (),
+        values: ValueReader | None = None,
+    ) -> Messages:
+        values = values or self.builtins.reader(self.builtins.clock(TRAINING_TIME))
+        expect = expect or [()] * len(texts)
+        return Messages(
+            texts, self.splitter, self.rules, self.normaliser, values, self.forms, expect
+        )
+
+    def example_messages(self, examples: Sequence[Example]) -> Messages:
+        """The tagger's training texts. Duckling starts on them at once."""
+        messages = self.messages([e.text for e in examples], [e.expect for e in examples])
+        messages.values.search_ahead(messages.texts)
+        return messages
 
     def analyse(self, texts: Sequence[str], slots: bool) -> Analysis:
         """Runs every stage on one chunk of texts that are already checked."""
-        messages, classes = self.messages(texts), len(self.intents)
+        return self._analyse(self.messages(texts), slots)
+
+    def _analyse(self, messages: Messages, slots: bool) -> Analysis:
+        if slots:
+            messages.values.search_ahead(messages.texts)
+        texts, classes = messages.texts, len(self.intents)
         probabilities, familiarity, entities = self._classify(messages, slots)
         probabilities[blank := messages.blank] = 1 / classes
         if self.normaliser:
@@ -129,6 +173,8 @@ class Pipeline:
         if slots and (self.rules.closed or self.rules.direct or self.rules.values):
             columns = texts, messages.words, messages.matches, entities
             entities = list(map(self.rules.resolve, *columns, strict=True))
+        if slots and self.builtins:
+            entities = list(map(messages.values.resolve, texts, entities, strict=True))
         return Analysis(self.calibration.confidences(probabilities), entities, blank, familiarity)
 
     def _probe(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -161,13 +207,24 @@ class Pipeline:
         return probabilities, familiarity, entities
 
     def analyse_chunks(self, texts: Texts, slots: bool) -> Iterator[tuple[list[str], Analysis]]:
-        chunks, analyse = list(_chunks(checked_texts(texts))), partial(self.analyse, slots=slots)
-        if len(chunks) < 2:
-            yield from zip(chunks, map(analyse, chunks), strict=True)
-            return
-        # One chunk is split into words while another is on the device.
-        with ThreadPoolExecutor(2) as threads:
-            yield from zip(chunks, threads.map(analyse, chunks), strict=True)
+        checked = checked_texts(texts)
+        return _in_chunks(checked, lambda at: (checked[at], self.analyse(checked[at], slots)))
+
+    def _expected(self, rows: list[Any], expect: Collection[str] | None) -> list[tuple[str, ...]]:
+        """Each text's expected slots. An example may name one that the model never learned."""
+        if expect is None:
+            own = (getattr(row, "expect", ()) for row in rows)
+            return [tuple(filter(self._slots.__contains__, names)) for names in own]
+        if unknown := set(names := checked_expect(expect)) - self._slots:
+            known = f"only {', '.join(sorted(self._slots))}" if self._slots else "nor any other"
+            raise InputError(f"this model has no slot {min(unknown)!r:.80}, {known}")
+        return [names] * len(rows)
+
+    @cached_property
+    def _slots(self) -> set[str]:
+        types = self.tagger.types if self.tagger else ()
+        tagged = (kind[0] for name in types for kind in slot_kinds(name))
+        return {*tagged, *self.forms.intents, *self.rules.names, *self.builtins.declared}
 
     def _columns(self, intents: Collection[str] | None) -> np.ndarray | slice:
         """The columns of the named intents. `a` names all the retrieval intents `a/b`."""
@@ -190,12 +247,15 @@ def checked_refusal_rate(rate: object) -> float:
     return float(rate)
 
 
-def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
-    chunk, size = [], 0
-    for text in texts:
-        chunk.append(text)
-        if (size := size + len(text) + 1) >= _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+def _in_chunks[Result](texts: list[str], work: Callable[[slice], Result]) -> Iterator[Result]:
+    chunks, first, size = [], 0, 0
+    for stop, text in enumerate(texts, 1):
+        if (size := size + len(text) + 1) >= _CHUNK_CHARACTERS or stop == len(texts):
+            chunks.append(slice(first, stop))
+            first, size = stop, 0
+    if len(chunks) < 2:
+        yield from map(work, chunks)
+        return
+    # One chunk is split into words while another is on the device.
+    with ThreadPoolExecutor(2) as threads:
+        yield from threads.map(work, chunks)

@@ -1,15 +1,18 @@
 """What the stages of a pipeline are given, and the protocols that they follow."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
+from jaxintent.entities.builtins import ValueReader
+from jaxintent.entities.forms import Forms
 from jaxintent.entities.rules import Match, Rules
 from jaxintent.pipeline.normaliser import Normalised, Normaliser
-from jaxintent.text.tokens import Splitter, fold
+from jaxintent.text.tokens import Splitter, fold, offsets
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +22,10 @@ class Messages:
     texts: Sequence[str]
     splitter: Splitter
     rules: Rules
-    normaliser: Normaliser | None = None
+    normaliser: Normaliser | None
+    values: ValueReader
+    forms: Forms
+    expect: Sequence[Sequence[str]]  # for each text, the slots that the bot had asked for
 
     @cached_property
     def words(self) -> list[list[str]]:
@@ -49,6 +55,36 @@ class Messages:
             self.rules.matches(text, typed, list(map(str.lower if text.isascii() else fold, typed)))
             for text, typed in zip(self.texts, self.words, strict=True)
         ]
+
+    @property
+    def feature_count(self) -> int:
+        return (
+            len(self.rules.names)
+            + len(self.values.builtins.feature_names)
+            + len(self.forms.features)
+        )
+
+    @cached_property
+    def features(self) -> list[list[Match]]:
+        """The spans that the tagger is told of: `matches`, then Duckling's, then expected slots."""
+        if self.feature_count == len(self.rules.names):
+            return self.matches
+        rows = zip(self.texts, self.words, self.expect, self.matches, strict=True)
+        return [[*matches, *self._other_features(*row)] for *row, matches in rows]
+
+    def _other_features(
+        self, text: str, words: list[str], expect: Sequence[str]
+    ) -> Iterator[Match]:
+        names, base = self.values.builtins.feature_names, len(self.rules.names)
+        if values := self.values.features(text):
+            spans = offsets(text, words)
+            starts, ends = [start for start, _ in spans], [end for _, end in spans]
+        for kind, start, end, info in values:
+            if (first := bisect_right(ends, start)) < (stop := bisect_left(starts, end)):
+                yield Match(base + names.index(self.values.sort_of(kind, info)), first, stop)
+        for number, slot in enumerate(self.forms.features if words else (), base + len(names)):
+            if slot in expect:
+                yield Match(number, 0, len(words))
 
     @property
     def blank(self) -> list[bool]:

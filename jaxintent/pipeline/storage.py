@@ -11,6 +11,8 @@ from jaxintent.encoders.bilstm_words import BiLSTMWords
 from jaxintent.encoders.transformer import Transformer
 from jaxintent.encoders.word_table import SubwordTable, WordTable
 from jaxintent.entities.boundaries import Boundaries
+from jaxintent.entities.builtins import Builtins
+from jaxintent.entities.forms import Forms
 from jaxintent.entities.rules import Rules
 from jaxintent.errors import InputError
 from jaxintent.io.model_folder import ENCODER, SavedModel, read_model, write_model
@@ -27,13 +29,14 @@ from jaxintent.pipeline.normaliser import Normaliser
 from jaxintent.pipeline.pipeline import Pipeline, Summary
 from jaxintent.pipeline.tagger import Tagger
 from jaxintent.pipeline.token_features import Context
+from jaxintent.text.definitions import checked_zone
 from jaxintent.text.subwords import SubwordTokenizer
 from jaxintent.text.tokens import Splitter
 from jaxintent.text.vectors import WordVectors
 
 # All that a saved model may hold. Their names and fields are the model format.
 _CLASSES = (
-    *(Pipeline, Summary, Splitter, Rules, Calibration, Fusion),
+    *(Pipeline, Summary, Splitter, Rules, Builtins, Forms, Calibration, Fusion),
     *(Transformer, TransformerConfig, SubwordTokenizer, BiLSTMMax, BiLSTMWords),
     *(KernelHead, Projection, LinearHead, OneAgainstOne, OneAgainstRest, HashedWordsHead),
     *(Normaliser, NegationGuard, Boundaries, Context),
@@ -51,7 +54,9 @@ def save_pipeline(pipeline: Pipeline, settings: dict[str, Any], folder: Path) ->
     write_model(folder, SavedModel(pipeline.kind, about, arrays, files))
 
 
-def read_pipeline(folder: str | PathLike[str]) -> tuple[Pipeline, dict[str, Any]]:
+def read_pipeline(
+    folder: str | PathLike[str], duckling: str | None = None
+) -> tuple[Pipeline, dict[str, Any]]:
     """The pipeline in a model folder of any format version, and the settings that trained it."""
     saved = read_model(Path(folder))
     if saved.kind == ENCODER:
@@ -63,10 +68,20 @@ def read_pipeline(folder: str | PathLike[str]) -> tuple[Pipeline, dict[str, Any]
     except (KeyError, TypeError) as error:
         cause = f"this model has a part that this release lacks ({error}); upgrade jaxintent"
         raise InputError(cause, folder) from None
-    return stages, saved.description["settings"]
+    return replace(stages, builtins=stages.builtins.connected(duckling)), saved.description[
+        "settings"
+    ]
 
 
-def load_pipeline(folder: str | PathLike[str], refusal_rate: float | None = None) -> Pipeline:
-    """A model that is ready to answer, with `refusal_rate` in place of its own if given."""
-    pipeline, _ = read_pipeline(folder)
+def load_pipeline(
+    folder: str | PathLike[str],
+    refusal_rate: float | None = None,
+    duckling: str | None = None,
+    timezone: str | None = None,
+) -> Pipeline:
+    """A model that is ready to answer, with any `refusal_rate` and `timezone` in place of its own."""
+    pipeline, _ = read_pipeline(folder, duckling)
+    if timezone is not None:
+        zone = checked_zone(timezone).key
+        pipeline = replace(pipeline, builtins=replace(pipeline.builtins, timezone=zone))
     return pipeline if refusal_rate is None else replace(pipeline, refusal_rate=refusal_rate)

@@ -33,7 +33,7 @@ def number_sentences(
 
 
 def with_gazetteer_features(sentences: Sentences, messages: Messages, width: int) -> Sentences:
-    """Appends three columns for each list or pattern: a word begins, is in, or ends a match.
+    """Appends three columns for each of `messages.features`: a word begins, is in, or ends one.
 
     A word with such features becomes a distinct word of its own. Rows are padded to `width`.
     """
@@ -41,7 +41,7 @@ def with_gazetteer_features(sentences: Sentences, messages: Messages, width: int
         return sentences
     vectors, features, numbers, lengths = sentences
     columns: dict[int, tuple[int, ...]] = defaultdict(tuple)
-    for start, found in zip(starts_of(lengths).tolist(), messages.matches, strict=True):
+    for start, found in zip(starts_of(lengths).tolist(), messages.features, strict=True):
         for rule, first, stop in found:
             for place in range(start + first, start + stop):
                 columns[place] += (3 * rule + 1,)

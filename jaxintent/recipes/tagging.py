@@ -23,6 +23,7 @@ from jaxintent.text.tags import slot_names, tag_count
 from jaxintent.training.augmentation import augmented_examples, swap_slot_values
 from jaxintent.training.chat_noise import noisy_copies
 from jaxintent.training.data import TrainingData
+from jaxintent.training.form_augmentation import varied_copies
 from jaxintent.training.steps import Trainer
 from jaxintent.training.tagger import JointLoss, TaggerSettings, tagged_corpus
 from jaxintent.word_vectors.vocabularies import LEARNED_SIZE, open_vocabulary
@@ -50,9 +51,10 @@ def augment(data: TrainingData, base: Pipeline, seed: int, rng: np.random.Genera
     rows = [*enumerate(data.examples), *augmented_examples(data.examples, data.definitions, rng)]
     if data.is_small and data.has_slots:
         copies = min(_NOISY_COPIES / len(data.examples), _MAX_COPIES_OF_ONE)
-        rows += noisy_copies(data.examples, copies, seed)
+        noisy = noisy_copies(data.examples, copies, seed, data.builtins.time_slots)
+        rows += varied_copies(noisy, data.examples, data.builtins, seed)
     examples, origins = [example for _, example in rows], np.array([row for row, _ in rows])
-    return Augmented(examples, origins, base.messages([example.text for example in examples]))
+    return Augmented(examples, origins, base.example_messages(examples))
 
 
 def untrained_tagger(
@@ -82,7 +84,7 @@ def untrained_tagger(
         dropout=float(settings.dropout),
         buckets=int(buckets),
         feature_size=64 if table.width else LEARNED_SIZE,
-        gazetteer_size=indicators + 3 * len(base.rules.names),
+        gazetteer_size=indicators + 3 * messages.feature_count,
         normalise_vectors=not shapes,  # `per_token` does that itself.
         max_pooling=True,
         crf=bool(types),

@@ -3,7 +3,7 @@
 import random
 import string
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from jaxintent.text.examples import Example
@@ -42,11 +42,12 @@ _SWAP, _JOIN, _FILL = 0.7, 0.1, 0.2
 
 
 def noisy_copies(
-    examples: Sequence[Example], copies: float, seed: int
+    examples: Sequence[Example], copies: float, seed: int, times: Collection[str] = ()
 ) -> Iterator[tuple[int, Example]]:
     """About `copies` of each example, each with the number of the row that it was made from.
 
     A row's random numbers depend on its own text, so editing one row leaves the others' copies.
+    Values of the types in `times` keep their digits, since other digits would give no real time.
     """
     values = defaultdict(list)
     for example in examples:
@@ -61,7 +62,7 @@ def noisy_copies(
         rng = random.Random(f"{seed} {example.text}")
         wanted = copies if example.entities else copies / 3
         for _ in range(int(wanted + rng.random()) if len(example.text) <= MAX_CHARACTERS else 0):
-            copy = _with_other_values(example, values, rng)
+            copy = _with_other_values(example, values, times, rng)
             # A filler would outweigh a text of one word, and could change its intent.
             yield (
                 row,
@@ -72,7 +73,7 @@ def noisy_copies(
 
 
 def _with_other_values(
-    example: Example, values: dict[str, list[str]], rng: random.Random
+    example: Example, values: dict[str, list[str]], times: Collection[str], rng: random.Random
 ) -> Example:
     for index in range(len(example.entities)):
         entity = example.entities[index]
@@ -81,8 +82,12 @@ def _with_other_values(
         choices = values[entity.entity]
         value, second = rng.choice(choices), rng.choice(choices)
         joinable = len(set(choices)) > 3 and value != second and (value + second).isalpha()
+        # Beside another slot, as a first name is, a longer value would blur where they meet.
+        joinable &= all(
+            1 not in (e.start - entity.end, entity.start - e.end) for e in example.entities
+        )
         if any(map(str.isdigit, value)):
-            value = _other_code(value, rng)
+            value = value if entity.entity in times else _other_code(value, rng)
         elif joinable and rng.random() < _JOIN:
             value += rng.choice("  -") + second
         if len(value) <= MAX_CHARACTERS:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -11,6 +11,8 @@ import numpy as np
 import regex
 
 from jaxintent.encoders.word_table import WordTable
+from jaxintent.entities.builtins import Builtins
+from jaxintent.entities.forms import Forms
 from jaxintent.entities.rules import Rules
 from jaxintent.errors import DataWarning, InputError
 from jaxintent.pipeline.normaliser import Normaliser
@@ -37,6 +39,7 @@ class TrainingData:
     valid: list[Example]  # in scope
     definitions: Definitions
     language: str | None = None
+    builtins: Builtins = field(default_factory=Builtins)
 
     @classmethod
     def of(
@@ -55,7 +58,7 @@ class TrainingData:
             else:
                 message = f"{example.place or 'an example'}: left out, since it has no words"
                 warnings.warn(message, DataWarning, stacklevel=3)
-        rows.sort(key=lambda row: (row[0].text, row[0].intent, row[0].slots()))
+        rows.sort(key=lambda row: (row[0].text, row[0].intent, row[0].slots(), row[0].expect))
         classes = np.unique([label for example, label in rows if example.intent not in outside])
         falls_back = definitions_of(X).has_fallback or any(e.intent in outside for e, _ in rows)
         if len(classes) < (1 if falls_back else 2):
@@ -75,6 +78,8 @@ class TrainingData:
             self.classes.tolist(),
             splitter,
             rules=Rules.learn(self.definitions, self.examples, splitter),
+            builtins=self.builtins,
+            forms=Forms.learn(self.examples, splitter),
             retrieval_intents=self.definitions.retrieval_intents & set(map(str, self.classes)),
             domain_intents=self.definitions.domain_intents,
         )

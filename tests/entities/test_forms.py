@@ -22,7 +22,9 @@ ROWS = {
 
 @pytest.fixture(scope="module")
 def filler(bindings):
-    rows = [Example(text, ROWS[row], found) for row in ROWS for text, found in [parse_markup(row, "")]]
+    rows = [
+        Example(text, ROWS[row], found) for row in ROWS for text, found in [parse_markup(row, "")]
+    ]
     kinds = Builtin("amount-of-money", "sum"), Builtin("time", "hour")
     bot, splitter = Definitions((Lookup("job", ("tune-up",), True),), builtins=kinds), Splitter()
     stage = for_tagger(learn_builtins(bot, rows, "en"), rows, True)
@@ -49,6 +51,7 @@ def filler(bindings):
         ("drop booking", "first", "cancel", []),
         ("cancel that", "first", None, []),
         ("I don't know", "first", None, []),
+        ("not at 7", "hour", None, []),
         ("why though", "first", None, []),
         ("warum denn?", "first", None, []),
         ("is $30 enough?", "sum", None, []),

@@ -8,7 +8,9 @@ pytestmark = pytest.mark.usefixtures("bindings")
 
 def examples(carrier, texts):
     spans = ((len(carrier), len(carrier + text)) for text in texts)
-    return [Example(carrier + t, "a", (Entity("x", *s),)) for t, s in zip(texts, spans, strict=True)]
+    return [
+        Example(carrier + t, "a", (Entity("x", *s),)) for t, s in zip(texts, spans, strict=True)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def trained(tmp_path_factory, bindings):
     rows = [row(text, intent) for intent, texts in EXAMPLES.items() for text in texts]
     rows += [row("[4](count)", "book", expect=["count"]), *DEFINITIONS]
     (folder / "bot.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    options = "--vectors", "learned", "--hidden-size", 48
+    options = "--vectors", "learned", "--hidden-size", 32
     return folder, run("train", folder / "bot.jsonl", "--out", folder / "model", *options)
 
 
@@ -72,7 +72,9 @@ def test_declared_inferred_and_direct_kinds(trained, model):
 
 def test_an_answer_is_not_refused_and_a_request_is_no_answer(model):
     answer, request = model.parse(["Priya", "cancel that"], expect=["name"], refusal_rate=0.5)
-    assert answer.intent.name == "book" and [e[:4] for e in answer.entities] == [("name", 0, 5, "Priya")]
+    assert answer.intent.name == "book" and [e[:4] for e in answer.entities] == [
+        ("name", 0, 5, "Priya")
+    ]
     assert request.label.name == "cancel" and request.entities == []
     with pytest.raises(InputError, match="no slot 'nmae'"):
         model.parse(["Priya"], expect=["nmae"])
@@ -118,7 +120,9 @@ def test_without_duckling_a_bot_trains_but_its_model_does_not_load(
     request.addfinalizer(connect.cache_clear)
     folder, remedy = trained[0], 'pip install "jaxintent[entities]"'
     refused = run("predict", folder / "model", "hi")
-    assert refused.exit_code == 2 and remedy in refused.stderr and "--duckling URL" in refused.stderr
+    assert (
+        refused.exit_code == 2 and remedy in refused.stderr and "--duckling URL" in refused.stderr
+    )
     options = "--model", "ssn", "--encoder", checkpoint
     plain = run("train", folder / "bot.jsonl", "--out", folder / "plain", *options)
     assert "day (time)" in plain.stderr and remedy in plain.stderr

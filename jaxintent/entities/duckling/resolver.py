@@ -43,6 +43,9 @@ class Value(NamedTuple):
             return {end: self.info.get(end, {}).get("value") for end in ("from", "to")}
         return self.info.get("value")
 
+    def is_all_of(self, text: str) -> bool:
+        return not any(map(str.isalnum, text[: self.start] + text[self.end :]))
+
 
 @dataclass
 class Budget:

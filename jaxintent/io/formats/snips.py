@@ -8,8 +8,7 @@ from jaxintent.errors import InputError
 from jaxintent.io.formats.documents import Document, read_json, read_yaml
 from jaxintent.io.formats.markup import Chunk, joined
 from jaxintent.io.formats.reading import EntityType, File, Format, Reading, signature
-from jaxintent.io.formats.sample_values import sample_values
-from jaxintent.io.formats.system_entities import add_slot
+from jaxintent.io.formats.system_entities import add_slot, samples_of
 from jaxintent.text.definitions import checked_strictness
 from jaxintent.text.examples import Entity, check_text
 
@@ -75,7 +74,7 @@ def _read_intent_or_entity(document: Document, root: dict[str, Any], reading: Re
                 entity = entity or kinds.get(slot, slot)
                 if not words:  # A slot with no text takes its entity's values in turn.
                     listed = [value for value, _ in types.get(entity, EntityType()).entries]
-                    if not (values := listed or sample_values(entity, reading.options.language)):
+                    if not (values := listed or samples_of(entity, reading.options.language)):
                         reading.leave_out(f"an utterance whose [{slot}] has no values", place)
                         break
                     words, uses[entity] = values[uses[entity] % len(values)], uses[entity] + 1

@@ -2,6 +2,7 @@
 
 from jaxintent.io.formats.reading import SYSTEM_PREFIXES, Reading
 from jaxintent.text.definitions import Builtin
+from jaxintent.text.sample_values import DATE, TIME_OF_DAY, TIME_RANGE, sample_values
 
 # For each kind, the names that Dialogflow (sys.), Snips (snips/) and LUIS (no prefix) give it.
 _NAMES = {
@@ -20,11 +21,28 @@ _NAMES = {
     "url": "sys.url url",
     "percentage": "sys.percentage snips/percentage percentage",
 }
+# Snips' types whose sample values are not simply those of their kind.
+_SAMPLED = {
+    "snips/date": [DATE],
+    "snips/time": [TIME_OF_DAY],
+    "snips/datetime": [DATE, TIME_OF_DAY],
+    "snips/datePeriod": [TIME_RANGE],
+    "snips/timePeriod": [TIME_RANGE],
+    **{f"snips/{name}": [name] for name in ("city", "country", "region")},
+    **{f"snips/music{name.title()}": [name] for name in ("artist", "album", "track")},
+}
 _ANY_TEXT = "sys.any"
 
 
 def kinds_of(name: str) -> list[str]:
     return [kind for kind, names in _NAMES.items() if name.lower() in names.lower().split()]
+
+
+def samples_of(name: str, language: str | None) -> list[str]:
+    """Texts for a slot of a built-in type that an utterance leaves empty, by default in English."""
+    sorts = _SAMPLED.get(name, kinds_of(name)) if name.startswith(SYSTEM_PREFIXES) else []
+    lists = (sample_values(sort, language or "en") for sort in sorts)
+    return [text for texts in zip(*lists, strict=False) for text in texts]
 
 
 def add_slot(slot: str, entity_type: str, place: str, reading: Reading) -> None:

@@ -21,7 +21,9 @@ def read(folder):
 
 def test_rasa(write):
     step = "pipeline:\n- name: DucklingEntityExtractor\n  url: http://duckling.invalid\n"
-    chosen = "  dimensions: [time, credit-card-number]\n  locale: de_DE\n  timezone: Europe/Berlin\n"
+    chosen = (
+        "  dimensions: [time, credit-card-number]\n  locale: de_DE\n  timezone: Europe/Berlin\n"
+    )
     data, said = read(write({"config.yml": step + chosen, "data/nlu.yml": NLU}, "bot"))
     assert data.definitions.builtins == (Builtin("time", direct=True),)
     assert (data.definitions.locale, data.definitions.timezone) == ("de_DE", "Europe/Berlin")
@@ -39,7 +41,10 @@ def test_dialogflow(write):
         "intents/a_usersays_en.json": [{"data": chunks}],
     }
     data, said = read(write(agent, "bot"))
-    assert data.definitions.builtins == (Builtin("time", "day"), Builtin("amount-of-money", "price"))
+    assert data.definitions.builtins == (
+        Builtin("time", "day"),
+        Builtin("amount-of-money", "price"),
+    )
     assert data.definitions.timezone == "Asia/Tokyo" and "sys.geo-city" in said
 
 
