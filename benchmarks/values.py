@@ -107,7 +107,7 @@ def _report(title: str, scores: list[float]) -> None:
 
 
 def _time_added() -> None:
-    """The same model with and without Duckling, on NLU++'s messages and on texts made to be slow."""
+    """The same model with and without Duckling, on NLU++'s messages and on slow texts."""
     model = HybridClassifier().fit(_unlabelled(nlupp(range(10)))).pipeline_
     models = {
         "with": model,
@@ -140,8 +140,8 @@ def main(_: list[str]) -> None:
     for rows in (64, 512) if "restaurants" in TASKS.value else ():
         train = read_dataset(Path(str(DATA.value), "small_bots", f"restaurants_{rows}.jsonl"))
         test = read_dataset(Path(str(DATA.value), "restaurants8k"), split=SPLIT.value)
-        scores = [evaluate(model.fit(train), test).slot_f1 or 0 for model in models]
-        _report(f"RESTAURANTS-8K, {rows} rows, slot F1", scores)
+        f1s = [evaluate(model.fit(train), test).slot_f1 or 0 for model in models]
+        _report(f"RESTAURANTS-8K, {rows} rows, slot F1", f1s)
     if "time" in TASKS.value:
         _time_added()
 

@@ -66,7 +66,7 @@ def predict(
     from jaxintent.pipeline.storage import load_pipeline
 
     fitted = load_pipeline(model, refusal_rate, duckling)
-    parse = partial(fitted.parse, **options)
+    parse: Callable[[list[str]], list[Prediction]] = partial(fitted.parse, **options)
     parse([])  # A wrong option is refused before any line is read.
     reasons = _explainer(fitted, examples, reading) if explain else lambda prediction: {}
     show = _as_json if as_json else _as_text

@@ -12,7 +12,8 @@ _OPENER = (
     r"|about|around|it['’]?s|it is|that['’]?s|that(?: would|['’]d) be|this is|i['’]?m|i am|call me"
     r"|(?:my|the) \w+(?: \w+)?(?: is|['’]s)|make (?:it|that)|let['’]?s (?:say|do|go with)|how about"
     r"|i(?: think| guess| want| need|['’]d like|['’]ll have|['’]ll take)|no(?=,)"
-    r"|for|at|in|on|to|from|under|(?:an?|the)(?! (?-i:\p{Lu}))|ja|ich bin|ich heiße|sí|soy|me llamo|oui|c['’]est"
+    r"|for|at|in|on|to|from|under|(?:an?|the)(?! (?-i:\p{Lu}))"
+    r"|ja|ich bin|ich heiße|sí|soy|me llamo|oui|c['’]est"
 )
 _CLOSER = r"i think|i guess|i suppose|maybe|then|here|or so|is (?:fine|good)|works|would be \w+"
 _BEFORE = regex.compile(rf"(?i)(?:{_EDGE}|(?:{_POLITE}|{_OPENER})(?={_EDGE}+\S)|我叫|我是)*+")
@@ -26,15 +27,16 @@ _QUESTION_MARK = regex.compile(r"[?？¿؟]|吗\W*$")
 # No name, place or product has these words.
 _REMARK = regex.compile(
     r"(?i)(?<![\w-])(?:i|me|you|your|we|it|that|this|is|are|not|no|nope|none|nothing|never|nevermind"
-    r"|\w+n['’]t|dont|dunno|idk|whatever|cancel|abort|stop|quit|skip|forget|help|wait|hold on|hang on"
-    rf"|go back|start over|moment|sorry|yes|yeah|hi|hello|hey|bye|goodbye|um+|uh+|hm+|lol|{_POLITE})"
+    r"|\w+n['’]t|dont|dunno|idk|whatever|cancel|abort|stop|quit|skip|forget|help|wait"
+    r"|hold on|hang on|go back|start over"
+    rf"|moment|sorry|yes|yeah|hi|hello|hey|bye|goodbye|um+|uh+|hm+|lol|{_POLITE})"
     r"(?![\w-])"
 )
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 
 
 def core_spans(text: str) -> list[tuple[int, int]]:
-    """The text without its punctuation, and then without fillers such as "it's" and "please" too."""
+    """The text less its punctuation, and then less fillers such as "it's" and "please" too."""
     spans = []
     for before, after in ((f"{_EDGE}*+", f"(?r){_EDGE}*+"), (_BEFORE, _AFTER)):
         opening = regex.match(before, text)

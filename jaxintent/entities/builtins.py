@@ -1,11 +1,12 @@
 """The stage that gives entities of built-in kinds, such as times and amounts, their values."""
 
 import warnings
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
@@ -71,14 +72,18 @@ class Builtins:
         return [name for kind in self.features for name in (_TIMES if kind == "time" else [kind])]
 
 
+def _budgets(seconds: float) -> dict[str, Budget]:
+    return defaultdict(partial(Budget, seconds))
+
+
 @dataclass(frozen=True, eq=False)
 class ValueReader:
     """The stage at one moment. It keeps each text's matches, and what is left of its time."""
 
     builtins: Builtins
     resolver: Resolver
-    _searches: dict[str, Budget] = field(default_factory=dict)
-    _slots: dict[str, Budget] = field(default_factory=dict)
+    _searches: dict[str, Budget] = field(default_factory=partial(_budgets, _SEARCH_SECONDS))
+    _slots: dict[str, Budget] = field(default_factory=partial(_budgets, _SLOT_SECONDS))
     _features: dict[str, list[Value]] = field(default_factory=dict)
     _running: list[Future[None]] = field(default_factory=list)
 
@@ -121,7 +126,7 @@ class ValueReader:
     def is_value(self, text: str, name: str, latent: bool) -> bool:
         """Whether all of a text is one value for an entity type. With `latent`, "7" is a time."""
         if latent and (kinds := self.kinds(name)):
-            budget = self._searches.setdefault(text, Budget(_SEARCH_SECONDS))
+            budget = self._searches[text]
             found = [self.resolver.read(text, kinds, budget)]
         else:
             found = list(self.find(text, name))
@@ -134,7 +139,8 @@ class ValueReader:
             entities = self._with_direct(text, entities)
         entities = [e if e.additional_info else self.with_value(text, e) for e in entities]
         for match in self._features.get(text, ()):
-            entities = self._completed(text, match, entities)
+            for part in self._parts(text, match, entities):
+                entities = self._completed(text, part, entities)
         return entities
 
     def with_value(self, text: str, entity: FoundEntity) -> FoundEntity:
@@ -142,7 +148,7 @@ class ValueReader:
         if not (kinds := self.kinds(entity.entity)):
             return entity
         typed, span = text[entity.start : entity.end], (entity.start, entity.end)
-        budget = self._slots.setdefault(text, Budget(_SLOT_SECONDS))
+        budget = self._slots[text]
         known = (v for v in self._features.get(text, ()) if v.kind in kinds and v[1:3] == span)
         value = next(known, None) or self.resolver.read(typed, kinds, budget)
         if not value and isinstance(entity.value, str) and entity.value != typed:  # a synonym's
@@ -151,6 +157,20 @@ class ValueReader:
             return entity
         shown = value.inner if entity.entity in self.builtins.declared else entity.value
         return entity._replace(value=shown, additional_info=value.info)
+
+    def _parts(self, text: str, match: Value, entities: list[FoundEntity]) -> Iterator[Value]:
+        """The match or, if several slots share it, the matches that start with each of them."""
+        inside = [e for e in entities if e.start < match.end and match.start < e.end]
+        if len({entity.title for entity in inside}) < 2:
+            yield match
+            return
+        for entity, stop in zip(inside, [*(e.start for e in inside[1:]), match.end], strict=True):
+            if text[entity.end : stop].strip() and match.kind in self.kinds(entity.entity):
+                piece, budget = text[entity.start : stop], self._slots[text]
+                for part in self.resolver.find(piece, [match.kind], budget)[:1]:
+                    yield part._replace(
+                        start=entity.start + part.start, end=entity.start + part.end
+                    )
 
     def _completed(self, text: str, match: Value, entities: list[FoundEntity]) -> list[FoundEntity]:
         """Widens a slot inside a match over the words that change its value, as "pm" does for "8".
@@ -185,7 +205,7 @@ class ValueReader:
         """Duckling drops a match inside a longer one, so what it finds depends on the kinds."""
         if not kinds:
             return []
-        budget = self._searches.setdefault(text, Budget(_SEARCH_SECONDS))
+        budget = self._searches[text]
         return self.resolver.find(text, kinds, budget)
 
     @cached_property

@@ -108,14 +108,13 @@ class FormFiller:
         ):
             # A tagger that was told of the question may have forced the slot.
             return Answer([e for e in entities if has_slot or e in sure or e not in tagged])
-        # The tagger's own edges stand if they hold a known value or leave out the bot's usual words.
-        stands = sure or any(
-            len(expect) > 1
-            or self._carrier_share(
-                f"{text[start : e.start]} {text[e.end : end]}", self.forms.all_carriers
-            )
-            for e in tagged
-        )
+        if len(expect) > 1:  # Each word is then a slot, as a first and a last name are.
+            stands = bool(tagged) and not len(tagged) < len(core.split()) == len(expect)
+        else:
+            stands = bool(sure)
+        # The tagger's edges also stand if they leave out words that the bot knows are no values.
+        rest = (f"{text[start : e.start]} {text[e.end : end]}" for e in tagged)
+        stands |= any(self._carrier_share(words, self.forms.all_carriers) for words in rest)
         if not stands and (bare := self._bare(reading, expect, start, end)):
             return bare
         return Answer(entities, filled) if tagged else self._within(reading, expect)
@@ -183,7 +182,7 @@ class FormFiller:
         return Answer(reading.entities)
 
     def _candidates(self, text: str, name: str) -> Iterator[tuple[int, int]]:
-        """In words, a one or an ordinal is left out, since "one moment" and "a second" are idioms."""
+        """A one or an ordinal in words is left out: "one moment" and "a second" are idioms."""
         for value in self.values.find(text, name):
             is_idiom = value.kind == "ordinal" or value.inner == 1
             if not is_idiom or _has_digit(text[value.start : value.end]):
@@ -220,7 +219,7 @@ class FormFiller:
         return not is_pattern and (name not in self.forms.coded or _has_digit(core))
 
     def _is_request(self, reading: Reading, typed: str) -> bool:
-        """Whether the words are the bot's own for another intent, as "morning" is for a greeting."""
+        """Whether the words belong to another intent, as "morning" does to a greeting."""
         has_slots = bool(self.forms.slots_of([reading.intent or ""]))
         return reading.is_typical and not has_slots and self._is_worded_as(reading, typed)
 
@@ -232,7 +231,7 @@ class FormFiller:
         return sum(word in carriers for word in words) / max(len(words), 1)
 
     def _suits_another(self, reading: Reading, name: str) -> bool:
-        """Whether the tagger found a date where the expected slot has only times, or the reverse."""
+        """Whether the tagger found a date where the slot has only times, or the reverse."""
         infos = (e.additional_info for e in reading.entities if e.additional_info and not e.direct)
         found = {self.values.sort_of("time", info) for info in infos if "grain" in info}
         own = self.values.builtins.sorts.get(name)
@@ -249,7 +248,7 @@ class FormFiller:
         return self.values.with_value(text, entity._replace(value=self.rules.value(entity, text)))
 
     def _filled(self, reading: Reading, found: list[FoundEntity]) -> Answer:
-        """The new entities take the place of the tagger's there. Direct ones of other types stay."""
+        """The new entities replace the tagger's there. Direct ones of other types stay."""
         start, end, names = found[0].start, found[-1].end, {entity.entity for entity in found}
         kept = [
             e

@@ -69,8 +69,8 @@ class Messages:
         """The spans that the tagger is told of: `matches`, then Duckling's, then expected slots."""
         if self.feature_count == len(self.rules.names):
             return self.matches
-        rows = zip(self.texts, self.words, self.expect, self.matches, strict=True)
-        return [[*matches, *self._other_features(*row)] for *row, matches in rows]
+        others = map(self._other_features, self.texts, self.words, self.expect, strict=True)
+        return [[*matches, *more] for matches, more in zip(self.matches, others, strict=True)]
 
     def _other_features(
         self, text: str, words: list[str], expect: Sequence[str]

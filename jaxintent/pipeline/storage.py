@@ -79,7 +79,7 @@ def load_pipeline(
     duckling: str | None = None,
     timezone: str | None = None,
 ) -> Pipeline:
-    """A model that is ready to answer, with any `refusal_rate` and `timezone` in place of its own."""
+    """A model that is ready to answer. `refusal_rate` and `timezone` replace its own."""
     pipeline, _ = read_pipeline(folder, duckling)
     if timezone is not None:
         zone = checked_zone(timezone).key

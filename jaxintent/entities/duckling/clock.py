@@ -18,7 +18,7 @@ class Clock(NamedTuple):
     @classmethod
     def of(cls, now: datetime | str | None = None, timezone: str | None = None) -> Clock:
         """The zone is `timezone`, or else that of `now`, or else the machine's."""
-        zone = None if timezone is None else checked_zone(timezone)
+        zone: tzinfo | None = None if timezone is None else checked_zone(timezone)
         if now is None:
             return cls(datetime.now(UTC).astimezone(zone), zone)
         moment = _checked_time(now)

@@ -72,8 +72,9 @@ class Reading:
     @property
     def is_empty(self) -> bool:
         declared = self.lookups or self.synonyms or self.patterns or self.entity_types
-        declared = declared or self.builtins or self.domain_intents
-        return not (self.examples or declared or self.faults)
+        return not (
+            self.examples or declared or self.builtins or self.domain_intents or self.faults
+        )
 
     def add(
         self,
