@@ -4,7 +4,6 @@ import codecs
 import json
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import batched
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +65,10 @@ def predict(
     from jaxintent.pipeline.storage import load_pipeline
 
     fitted = load_pipeline(model, refusal_rate, duckling)
-    parse: Callable[[list[str]], list[Prediction]] = partial(fitted.parse, **options)
+
+    def parse(lines: list[str]) -> list[Prediction]:
+        return fitted.parse(lines, **options)
+
     parse([])  # A wrong option is refused before any line is read.
     reasons = _explainer(fitted, examples, reading) if explain else lambda prediction: {}
     show = _as_json if as_json else _as_text

@@ -50,7 +50,7 @@ def trained(tmp_path_factory, bindings):
     rows = [row(text, intent) for intent, texts in EXAMPLES.items() for text in texts]
     rows += [row("[4](count)", "book", expect=["count"]), *DEFINITIONS]
     (folder / "bot.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    options = "--vectors", "learned", "--hidden-size", 32
+    options = "--vectors", "learned", "--hidden-size", 32, "--epochs", 25
     return folder, run("train", folder / "bot.jsonl", "--out", folder / "model", *options)
 
 
