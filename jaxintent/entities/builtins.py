@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, partial
-from itertools import product
+from itertools import groupby, product
 from typing import Any
 
 from jaxintent.entities.duckling.clients import REMEDY, Client, connect
@@ -18,6 +18,8 @@ from jaxintent.errors import DataWarning, InputError
 from jaxintent.text.predictions import FoundEntity
 from jaxintent.text.sample_values import DATE, TIME_OF_DAY, TIME_RANGE
 from jaxintent.text.values import CLOCK_GRAINS
+
+type Spellings = Sequence[tuple[str, int, int, str]]  # each typo, its span and its correction
 
 # Duckling's time on one text: to search all of it, and then to read its slots.
 _SEARCH_SECONDS, _SLOT_SECONDS = 0.4, 0.3
@@ -132,27 +134,38 @@ class ValueReader:
             found = list(self.find(text, name))
         return any(value and value.is_all_of(text) for value in found)
 
-    def resolve(self, text: str, entities: list[FoundEntity]) -> list[FoundEntity]:
+    def resolve(
+        self, text: str, entities: list[FoundEntity], spellings: Spellings = ()
+    ) -> list[FoundEntity]:
         """Gives the entities their values, and adds the matches of direct kinds."""
         self._wait()
         if self.builtins.direct:
             entities = self._with_direct(text, entities)
-        entities = [e if e.additional_info else self.with_value(text, e) for e in entities]
+        entities = [
+            e if e.additional_info else self.with_value(text, e, spellings) for e in entities
+        ]
         for match in self._features.get(text, ()):
             for part in self._parts(text, match, entities):
                 entities = self._completed(text, part, entities)
         return entities
 
-    def with_value(self, text: str, entity: FoundEntity) -> FoundEntity:
-        """Reads an entity's text as its type's kind. If that fails, the entity stays as it is."""
+    def with_value(self, text: str, entity: FoundEntity, spellings: Spellings = ()) -> FoundEntity:
+        """Reads an entity as its type's kind: as typed, or by its synonym, or spelled right.
+
+        If all fail, the entity stays as it is.
+        """
         if not (kinds := self.kinds(entity.entity)):
             return entity
         typed, span = text[entity.start : entity.end], (entity.start, entity.end)
         budget = self._slots[text]
         known = (v for v in self._features.get(text, ()) if v.kind in kinds and v[1:3] == span)
         value = next(known, None) or self.resolver.read(typed, kinds, budget)
-        if not value and isinstance(entity.value, str) and entity.value != typed:  # a synonym's
-            value = self.resolver.read(entity.value, kinds, budget)
+        corrected = typed
+        for word, start, _, meant in spellings:
+            corrected = corrected.replace(word, meant) if span[0] <= start < span[1] else corrected
+        for other in (entity.value, corrected):
+            if not value and isinstance(other, str) and other != typed:
+                value = self.resolver.read(other, kinds, budget)
         if not value:
             return entity
         shown = value.inner if entity.entity in self.builtins.declared else entity.value
@@ -161,10 +174,12 @@ class ValueReader:
     def _parts(self, text: str, match: Value, entities: list[FoundEntity]) -> Iterator[Value]:
         """The match or, if several slots share it, the matches that start with each of them."""
         inside = [e for e in entities if e.start < match.end and match.start < e.end]
-        if len({entity.title for entity in inside}) < 2:
+        runs = [list(run) for _, run in groupby(inside, lambda entity: entity.title)]
+        if len(runs) < 2:
             yield match
             return
-        for entity, stop in zip(inside, [*(e.start for e in inside[1:]), match.end], strict=True):
+        for run, stop in zip(runs, [*(run[0].start for run in runs[1:]), match.end], strict=True):
+            entity = run[0]
             if text[entity.end : stop].strip() and match.kind in self.kinds(entity.entity):
                 piece, budget = text[entity.start : stop], self._slots[text]
                 for part in self.resolver.find(piece, [match.kind], budget)[:1]:

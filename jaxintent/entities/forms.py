@@ -68,7 +68,7 @@ class Reading(NamedTuple):
     text: str
     entities: list[FoundEntity]
     intent: str | None  # None if it is refused
-    is_typical: bool  # whether its in-scope score is like that of the bot's own examples
+    is_typical: bool  # whether it is much like that intent's examples
 
 
 class Answer(NamedTuple):

@@ -7,8 +7,9 @@ from jaxintent.pipeline.calibration import logarithm, softmax
 from jaxintent.pipeline.stages import Messages
 from jaxintent.text.predictions import Analysis
 
-# A message is typical of its intent if its in-scope score beats this share of in-scope text.
-TYPICAL_SHARE = 0.3
+# A message is typical of its intent if its in-scope score beats this share of in-scope text,
+# and the intent has this confidence.
+TYPICAL_SHARE, _TYPICAL_CONFIDENCE = 0.3, 0.8
 
 
 def fill_forms(
@@ -29,7 +30,8 @@ def fill_forms(
     for row, (text, expect) in enumerate(zip(messages.texts, messages.expect, strict=True)):
         score = found.familiarity[row]
         intent = str(labels[found.probabilities[row].argmax()]) if score >= threshold else None
-        reading = Reading(text, found.entities[row], intent, bool(score >= typical))
+        is_typical = score >= typical and found.probabilities[row].max() >= _TYPICAL_CONFIDENCE
+        reading = Reading(text, found.entities[row], intent, bool(is_typical))
         answer = filler.answer(reading, expect) if expect else None
         if (
             slots

@@ -174,7 +174,8 @@ class Pipeline:
             columns = texts, messages.words, messages.matches, entities
             entities = list(map(self.rules.resolve, *columns, strict=True))
         if slots and self.builtins:
-            entities = list(map(messages.values.resolve, texts, entities, strict=True))
+            spellings = (reading.corrections for reading in messages.readings)
+            entities = list(map(messages.values.resolve, texts, entities, spellings, strict=True))
         return Analysis(self.calibration.confidences(probabilities), entities, blank, familiarity)
 
     def _probe(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:

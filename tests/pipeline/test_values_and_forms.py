@@ -3,6 +3,7 @@
 import json
 import pickle
 import sys
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -13,6 +14,7 @@ from jaxintent import InputError
 from jaxintent.cli.main import main
 from jaxintent.entities.duckling.clients import connect
 from jaxintent.io.formats.markup import parse_markup
+from jaxintent.pipeline.calibration import Calibration
 from jaxintent.serving.app import create_app
 from jaxintent.serving.served import ServedModel
 
@@ -66,12 +68,14 @@ def test_declared_inferred_and_direct_kinds(trained, model):
     assert (count["value"], count["additional_info"]["value"]) == ("six", 6)
     assert (day["text"], day["value"]) == ("next wednesday", "2027-03-24T00:00:00.000+01:00")
     assert day["additional_info"]["grain"] == "day"
+    [typo] = model.parse(["book me in for fridya"], now=NOW)[0].entities
+    assert typo.value.startswith("2027-03-19")
     found = pickle.loads(pickle.dumps(model)).parse(["stop at 20%"])[0].entities
     assert ("percentage", 8, 11, 20) in [entity[:4] for entity in found]
 
 
 def test_an_answer_is_not_refused_and_a_request_is_no_answer(model):
-    answer, request = model.parse(["Priya", "cancel that"], expect=["name"], refusal_rate=0.5)
+    answer, request = model.parse(["Priya", "cancel that"], expect=["name"])
     assert answer.intent.name == "book" and [e[:4] for e in answer.entities] == [
         ("name", 0, 5, "Priya")
     ]
@@ -81,8 +85,10 @@ def test_an_answer_is_not_refused_and_a_request_is_no_answer(model):
 
 
 def test_a_listed_value_of_the_allowed_intents_is_not_refused(model):
+    strict = replace(model.pipeline_, calibration=Calibration(1, (0, 1), (9, 9)))  # refuses all
+
     def intent(allowed):
-        return model.parse(["Tune-up"], allowed, refusal_rate=0.99)[0].intent.name
+        return strict.parse(["Tune-up"], allowed)[0].intent.name
 
     assert (intent(["book", "cancel"]), intent(["cancel"])) == ("book", "nlu_fallback")
 

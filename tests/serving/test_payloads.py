@@ -19,7 +19,7 @@ def post(texts, domain=frozenset({"pay now"}), **fields):
         classes_=np.array(["inform", "greet", "faq/hours"]),
         retrieval_intents=frozenset({"faq/hours"}),
         domain_intents=domain,
-        parse=lambda texts, intents: [
+        parse=lambda texts, intents, **_: [
             Prediction(text, (" ".join(["parsed", *sorted(intents or ())]),), (1.0,), [])
             for text in texts
         ],
