@@ -69,3 +69,9 @@ def test_the_question_overrules_the_tagger_but_not_another_intent(filler):
     assert found.entity == "first"
     assert filler.answer(Reading("abandon", as_last, "cancel", True), ["last"]).entities == []
     assert filler.answer(Reading("morning", [], "greet", True), ["hour"]).entities == []
+
+
+def test_a_misspelled_value_is_read_as_corrected(filler):
+    tagged = [FoundEntity("sum", 4, 14, "fitfy quid", 0.9)]
+    [found] = filler.values.resolve("pay fitfy quid", tagged, [("fitfy", 4, 9, "fifty")])
+    assert found.value == 50

@@ -68,8 +68,6 @@ def test_declared_inferred_and_direct_kinds(trained, model):
     assert (count["value"], count["additional_info"]["value"]) == ("six", 6)
     assert (day["text"], day["value"]) == ("next wednesday", "2027-03-24T00:00:00.000+01:00")
     assert day["additional_info"]["grain"] == "day"
-    [typo] = model.parse(["book me in for fridya"], now=NOW)[0].entities
-    assert typo.value.startswith("2027-03-19")
     found = pickle.loads(pickle.dumps(model)).parse(["stop at 20%"])[0].entities
     assert ("percentage", 8, 11, 20) in [entity[:4] for entity in found]
 

@@ -167,7 +167,11 @@ def test_a_text_that_is_not_unicode_fails_alone(client, bad):
 def test_a_full_queue_answers_503(folders):
     served, started, release = ServedModel(folders[0]), threading.Event(), threading.Event()
     parse = served.current.model.parse
-    vars(served.current.model)["parse"] = lambda *a: (started.set(), release.wait(30), parse(*a))[2]
+    vars(served.current.model)["parse"] = lambda *a, **k: (
+        started.set(),
+        release.wait(30),
+        parse(*a, **k),
+    )[2]
     with TestClient(create_app(served, queue=2)) as client, ThreadPoolExecutor(1) as thread:
         slow = thread.submit(client.post, "/model/parse/batch", json={"texts": ["a", "b"]})
         started.wait(30)
