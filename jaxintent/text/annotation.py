@@ -33,7 +33,8 @@ def bare_values(examples: Sequence[Example]) -> Iterator[BareValue]:
     for example in examples if tagged else ():
         for keys, start, end in _phrases(example, values):
             covered = any(e.start < end and start < e.end for e in example.entities)
-            if not covered and (key := next((key for key in keys if key in tagged), None)):
+            if not covered and (known := [key for key in keys if key in tagged]):
+                key = known[0]
                 bare[key].append(BareValue(example, example.text[start:end], *tagged[key][0]))
     for key, found in bare.items():
         if len(found) <= 3 * len(tagged[key]):

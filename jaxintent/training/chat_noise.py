@@ -36,7 +36,6 @@ _CLOSERS = (
     "for me",
     "lol",
 )
-_ALPHABETS = string.digits, string.ascii_lowercase, string.ascii_uppercase
 # The chance that a slot gets another value, that two values are joined, and of each filler.
 _SWAP, _JOIN, _FILL = 0.7, 0.1, 0.2
 
@@ -97,7 +96,7 @@ def _with_other_values(
 
 def _other_code(value: str, rng: random.Random) -> str:
     """Other digits and, in a value with no lower case, other capitals."""
-    changing = [_ALPHABETS[0], *[_ALPHABETS[2]] * value.isupper()]
+    changing = [string.digits, *[string.ascii_uppercase] * value.isupper()]
     return "".join(
         next((rng.choice(a) for a in changing if c in a and rng.random() < 0.3), c) for c in value
     )
