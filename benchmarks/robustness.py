@@ -21,7 +21,7 @@ SPLIT = flags.DEFINE_string("split", "valid", "The split to score.")
 PARTS = flags.DEFINE_list("parts", ["intents", "slots", "churn"], "Which to run.")
 ROWS = flags.DEFINE_integer("rows", 1000, "About how many rows are perturbed.")
 
-CHANGES = {
+CHANGES: dict[str, perturbations.Perturbation] = {
     "clean": lambda example, rng: example,
     "two typos": perturbations.two_typos,
     "capitals": perturbations.capitals,

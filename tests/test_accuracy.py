@@ -18,7 +18,7 @@ def test_slots_from_a_small_bot(public_data):
     train = read_dataset(public_data / "small_bots/snips_10_a.jsonl")
     test = read_dataset(public_data / "snips", split="test")
     result = evaluate(HybridClassifier().fit(train), test)
-    assert result.slot_f1 > 0.58
+    assert result.slot_f1 > 0.62
     assert result.intent_accuracy > 0.92
 
 

@@ -54,7 +54,8 @@ def per_token(
 
 def _shapes(text: str, words: list[str], cased: bool) -> list[tuple[bool, ...]]:
     """Capitals, the spaces around each word, and what its whole token between spaces holds."""
-    cased, shapes, end_of_token = cased and not text.isupper(), [], 0
+    shapes: list[tuple[bool, ...]] = []
+    cased, end_of_token, whole = cased and not text.isupper(), 0, (False, False, False)
     for number, (start, end) in enumerate(offsets(text, words)):
         if start >= end_of_token and (found := _TOKEN.search(text, start)):
             token, end_of_token = found[0], found.end()

@@ -63,12 +63,8 @@ def noisy_copies(
         for _ in range(int(wanted + rng.random()) if len(example.text) <= MAX_CHARACTERS else 0):
             copy = _with_other_values(example, values, times, rng)
             # A filler would outweigh a text of one word, and could change its intent.
-            yield (
-                row,
-                _with_noise(
-                    copy, *(fillers if copy.entities or " " in copy.text else ((), ())), rng
-                ),
-            )
+            openers, closers = fillers if copy.entities or " " in copy.text else ((), ())
+            yield row, _with_noise(copy, openers, closers, rng)
 
 
 def _with_other_values(
