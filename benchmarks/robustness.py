@@ -71,10 +71,10 @@ def slots() -> Iterator[tuple[str, dict[str, list[float]]]]:
             train = read(f"small_bots/{draw}.jsonl")
             examples = [Example(row.text, row.intent, row.entities) for row in train]
             model = HybridClassifier(seed=seed).fit(examples)
-            scores["all rows"].append(evaluate(model, rows).slot_f1)
+            scores["all rows"].append(evaluate(model, rows).slot_f1 or 0)
             unseen = {"unseen values": perturbations.with_values(unseen_values(train, rows))}
             for title, change in (CHANGES | unseen).items() if seed == 0 else ():
-                scores[title].append(evaluate(model, perturbed(rows, change, seed)).slot_f1)
+                scores[title].append(evaluate(model, perturbed(rows, change, seed)).slot_f1 or 0)
         yield f"{name}, slot F1", scores
 
 
