@@ -22,6 +22,7 @@ Tags = Int[Array, "steps lanes"]
 # The sums run on probabilities, as matrix products. So that they cannot underflow, no tag counts
 # as more than this far below the best one at its place.
 _WIDEST_GAP = 30.0
+_exact_matmul = partial(jnp.matmul, precision="highest")  # A CPU is exact by default, and faster.
 
 
 def crf_log_likelihood(
@@ -66,7 +67,7 @@ def _sweep(odds: Array, pairwise: Array, start: Array, segments: Segments, rever
 
     def step(belief: Array, inputs: tuple) -> tuple:
         odds, first = inputs
-        passed = jnp.matmul(belief, pairwise, precision="highest")
+        passed = lax.platform_dependent(belief, pairwise, cpu=jnp.matmul, default=_exact_matmul)
         message = jnp.where(first[:, None], start, passed)
         belief = message * odds
         belief /= belief.sum(axis=-1, keepdims=True)

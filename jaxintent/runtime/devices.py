@@ -18,7 +18,9 @@ def matmul_precision(precision: str) -> AbstractContextManager[Any]:
     """Sets the precision of matrix products in this thread. Weights and sums stay float32."""
     if precision not in PRECISIONS:
         raise InputError(f"precision must be float32 or bfloat16, not {precision!r}")
-    return jax.default_matmul_precision(PRECISIONS[precision])
+    # A CPU multiplies in float32 anyway, and "highest" takes a path that is slow for few rows.
+    native = precision == "float32" and jax.default_backend() == "cpu"
+    return jax.default_matmul_precision("default" if native else PRECISIONS[precision])
 
 
 def sharding(axis: int | None, all_hosts: bool = False) -> NamedSharding:
