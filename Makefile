@@ -7,7 +7,7 @@ VENV ?= .venv
 PEERS := .venv-peers
 BIN := $(VENV)/bin
 
-.PHONY: demo test peers
+.PHONY: demo test types unit-tests peers
 
 demo: $(VENV)/.run
 	$(BIN)/jaxintent demo
@@ -15,8 +15,14 @@ demo: $(VENV)/.run
 test: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(MAKE) --jobs 2 --output-sync types unit-tests
+
+# With no cache mypy takes minutes on one core, so it runs beside pytest.
+types:
+	$(BIN)/mypy
+
+unit-tests:
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 peers: $(PEERS)/.installed
